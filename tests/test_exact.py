@@ -8,7 +8,8 @@ import pytest
 from tqdm import tqdm
 
 import mcrl_torch as mc
-from mcrl_torch.exact import arrays, chain, planning
+from mcrl_torch.exact import arrays, chain, induction, planning
+from mcrl_torch.exact.solver import Solver
 from mcrl_torch.solving.tasks import solver_for
 from tests import presets
 from tests.random_problems import random_problem
@@ -234,12 +235,8 @@ def test_a_well_mixed_problem_with_no_ending_is_never_factorised(monkeypatch):
 
 @pytest.mark.parametrize("steps", [100, 101, 125])
 def test_upper_bounds_hold_and_are_near_the_best_return(steps, monkeypatch):
-    from mcrl_torch import GridworldEnv
-    from mcrl_torch.exact import induction
-    from mcrl_torch.exact.solver import Solver
-
     monkeypatch.setattr(induction, "BLOCK", 1)  # so that a small problem has several blocks
-    model = GridworldEnv(shape=(20, 20), slip=0.6).model
+    model = mc.GridworldEnv(shape=(20, 20), slip=0.6).model
     solver = Solver(model, 0.99, steps)
     tables = [solver.actions_at(0), *np.random.default_rng(0).integers(4, size=(5, 400))]
     policies = model.one_hot(np.array(tables))
@@ -247,3 +244,52 @@ def test_upper_bounds_hold_and_are_near_the_best_return(steps, monkeypatch):
     assert (solver.policy_returns(policies) <= bounds + 1e-9).all()
     assert bounds.max() <= solver.optimal_return + 1e-9
     assert bounds[0] == pytest.approx(solver.optimal_return, rel=1e-3)
+
+
+def mixing_model(seed, ends, parts=1):
+    """Random successors, so that changes soon form a series. `parts` never reach each other."""
+    rng, row = np.random.default_rng(seed), np.arange(40 * parts * 3 * 5)
+    part = row // (40 * 3 * 5)
+    successors = 40 * part + rng.integers(40, size=row.size)
+    is_end = rng.random(row.size) < ends * (1 + part)
+    columns = row // 15, row // 5 % 3, successors, 0.2, rng.normal(size=row.size), is_end
+    return mc.TabularEnv(mc.Transitions(*columns), np.ones(40 * parts), 3).model
+
+
+@pytest.mark.parametrize("gamma", [0.9, 0.99, 1.0])
+@pytest.mark.parametrize(("ends", "parts"), [(0, 1), (0.01, 1), (0.2, 1), (0, 2), (0.2, 2)])
+def test_a_series_gives_what_single_steps_give(gamma, ends, parts, monkeypatch):
+    monkeypatch.setattr(induction, "BLOCK", 1)  # so that a small problem has several blocks
+    for seed in range(3):
+        model, steps = mixing_model(seed, ends, parts), 600 + seed
+        solver, moves = Solver(model, gamma, steps), model.moves.toarray()
+        policy = np.random.default_rng(seed).dirichlet([0.3] * 3, size=40 * parts)
+        best = own = np.zeros(40 * parts)
+        for t in reversed(range(steps)):
+            q = model.rewards + gamma * (moves @ best).reshape(-1, 3)
+            own = (policy * (model.rewards + gamma * (moves @ own).reshape(-1, 3))).sum(axis=1)
+            best = q.max(axis=1)
+            assert (q[np.arange(len(q)), solver.actions_at(t)] > best - 1e-8).all()
+        np.testing.assert_allclose(solver.best.values.v, best, rtol=1e-11, atol=1e-11)
+        np.testing.assert_allclose(solver.best.values.q, q, rtol=1e-11, atol=1e-11)
+        assert solver.policy_return(policy) == pytest.approx(model.start @ own, 1e-11, 1e-11)
+
+
+def test_a_series_saves_most_steps_of_a_well_mixed_problem(monkeypatch):
+    monkeypatch.setattr(induction, "BLOCK", 1)
+    taken, step_back = [], induction.Induction._step_back
+    monkeypatch.setattr(
+        induction.Induction, "_step_back", lambda *x: taken.append(len(x[2])) or step_back(*x)
+    )
+    induction.Induction(mixing_model(0, ends=0), 0.99, 1000)
+    assert sum(taken) < 300
+
+
+def test_a_series_does_not_pass_over_a_change_of_action(monkeypatch):
+    """Staying earns 1 for each step, so it is better than 250.5 at once from 251 steps to go."""
+    monkeypatch.setattr(induction, "BLOCK", 1)
+    rows = [(0, 0, 0, 1.0, 250.5, True), (0, 1, 1, 1.0, 1.0, False), (1, 0, 1, 1.0, 1.0, False)]
+    model = mc.TabularEnv(mc.Transitions(*zip(*rows, strict=True)), np.eye(2)[0], 2).model
+    solver = Solver(model, 1.0, 1000)
+    assert [(t, actions[0]) for t, actions in solver.changes()] == [(0, 1), (750, 0)]
+    assert solver.optimal_return == 1000

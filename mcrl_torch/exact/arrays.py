@@ -53,6 +53,11 @@ def action_size(model: Arrays, gamma: float, v: ndarray, state: int, action: int
     return abs(model.rewards[state, action]) + gamma * later
 
 
+def horizon(gamma: float, steps: int) -> float:
+    """About how many of `steps` count in a return. For example, 100 of 1,000 at gamma 0.99."""
+    return steps if gamma == 1 else min(steps, 1 / (1 - gamma))
+
+
 def sweeps_per_call(model: Model) -> int:
     """How many passes over `model` a compiled loop may make before it returns to Python."""
     return 1 + WORK_PER_CALL // (model.moves.nnz + model.rewards.size)

@@ -1,6 +1,9 @@
 """The best policy for each step within a step limit, by backward induction.
 
 With k steps to go, v_k(s) = max_a r(s,a) + gamma sum_s' p(s'|s,a) v_{k-1}(s'), and v_0 = 0.
+
+After some steps the best actions often stop changing, and each change of v is a fixed multiple of
+the change before it. Many steps can then be added up at once, as a geometric series.
 """
 
 from collections.abc import Iterator
@@ -24,6 +27,7 @@ from mcrl_torch.exact.planning import Best, Values
 from mcrl_torch.exact.ties import TIE, top
 
 BLOCK = 4_000_000  # actions that are held at once
+LAST_STEPS = 8  # ordinary ones after a series. They test the actions, and average out rounding
 
 
 class Stage(NamedTuple):
@@ -36,8 +40,8 @@ class Stage(NamedTuple):
     next_size: ndarray
 
     def copy(self) -> "Stage":
-        """One to go on from. The next step overwrites `next_v` and `next_size`."""
-        return Stage(*(array.copy() for array in self[:3]), *np.empty((2, len(self.v))))
+        """A stage with its own arrays."""
+        return Stage(*(array.copy() for array in self))
 
 
 class Induction:
@@ -55,10 +59,13 @@ class Induction:
         v, size, next_v, next_size = np.zeros((4, states))
         self.last = Stage(v, size, model.offered.argmax(axis=1), next_v, next_size)
         self._stages: list[Stage] = []
+        self._steady: set[int] = set()  # the blocks in which no action changes
         firsts = range(0, steps, self._length)
         for number, _ in enumerate(with_progress(firsts, "solving", len(firsts))):
             self._stages.append(self.last.copy())
-            self._held = number, self._advance(self.last, number)
+            self._held = number, self._advance(self.last, self._length_of(number))
+            if (self._held[1] == self._stages[number].actions).all():
+                self._steady.add(number)
             if len(self._held[1]) < self._length:
                 break  # nothing changes with more steps to go
 
@@ -72,10 +79,13 @@ class Induction:
         optimal = top(q, sizes, model.offered) | (model.offered & (policy > 0))
         return Best(policy, optimal, Values(last.v, model.masked(q)))
 
-    def after_first_steps(self) -> tuple[int, ndarray]:
-        """A number of steps, usually about one block, and the best values, [S], after those."""
-        number = min((self.steps - self._length // 2) // self._length, len(self._stages) - 1)
-        return self.steps - number * self._length, self._stages[number].v
+    def values_at(self, t: int) -> ndarray:
+        """[S]: the best values after `t` steps, where 0 < t <= steps."""
+        number, row = divmod(self.steps - t, self._length)
+        if number >= len(self._stages):
+            return self.last.v
+        self._advance(stage := self._stages[number].copy(), row)
+        return stage.v
 
     def actions_at(self, t: int) -> ndarray:
         """[S]: the best actions after `t` steps."""
@@ -90,24 +100,60 @@ class Induction:
         for number in reversed(range(len(self._stages))):
             block = self._block(number)[::-1]
             first_step = self.steps - number * self._length - len(block)
-            for row in np.flatnonzero(np.diff(block, axis=0, prepend=current[None]).any(axis=1)):
+            is_new = [(block[0] != current).any(), *(block[1:] != block[:-1]).any(axis=1)]
+            for row in np.flatnonzero(is_new):
                 yield first_step + int(row), block[row]
             current = block[-1]
 
     def _block(self, number: int) -> ndarray:
+        if number in self._steady:
+            return _repeated(self._stages[number].actions, self._length_of(number))
         if self._held[0] != number:
-            self._held = number, self._advance(self._stages[number].copy(), number)
+            self._held = number, self._advance(self._stages[number].copy(), self._length_of(number))
         return self._held[1]
 
-    def _advance(self, stage: Stage, number: int) -> ndarray:
-        """Move `stage` through a block. Returns its actions, [steps, S], up to where it settles."""
-        length = min(self._length, self.steps - number * self._length)
-        block, at_once = np.empty((length, len(stage.v)), np.int32), sweeps_per_call(self.model)
-        for done in range(0, length, at_once):
-            part = block[done : done + at_once]
-            if settled := compiled(_induct)(arrays_of(self.model), self.gamma, stage, part):
+    def _length_of(self, number: int) -> int:
+        return min(self._length, self.steps - number * self._length)
+
+    def _advance(self, stage: Stage, steps: int) -> ndarray:
+        """Move `stage` by `steps`. Returns their actions, [steps, S], up to where v settles."""
+        if steps > 2 * LAST_STEPS and (later := self._by_series(stage, steps)):
+            for array, new in zip(stage, later, strict=True):
+                array[:] = new
+            return _repeated(later.actions, steps)
+        block, at_once = np.empty((steps, len(stage.v)), np.int32), sweeps_per_call(self.model)
+        for done in range(0, steps, at_once):
+            if settled := self._step_back(stage, block[done : done + at_once]):
                 return block[: done + settled]
         return block
+
+    def _by_series(self, stage: Stage, steps: int) -> Stage | None:
+        """The stage after `steps` more, if the changes of v form a geometric series until then.
+
+        Then v moves along a straight line, and so does each q. So an action that is best at the
+        first step and at the last one is best at all the steps between them.
+        """
+        change = stage.v - stage.next_v
+        if not change.any():
+            return None
+        following = self.gamma * self.model.expect(change)[np.arange(len(change)), stage.actions]
+        ratio = np.abs(following).sum() / np.abs(change).sum()
+        error = np.abs(following - ratio * change) * steps**2 / 2  # it grows with each step
+        if (error > TIE * stage.size).any():
+            return None
+        later, series = stage.copy(), (ratio ** np.arange(1, steps - LAST_STEPS + 1)).sum()
+        later.v[:] += series * change
+        later.size[:] += series * (stage.size - stage.next_size)
+        chosen = np.empty((LAST_STEPS, len(change)), np.int32)
+        done = self._step_back(later, chosen) or LAST_STEPS
+        return later if (chosen[:done] == stage.actions).all() else None
+
+    def _step_back(self, stage: Stage, chosen: ndarray) -> int:
+        return compiled(_induct)(arrays_of(self.model), self.gamma, stage, chosen)
+
+
+def _repeated(actions: ndarray, steps: int) -> ndarray:
+    return np.broadcast_to(actions, (steps, len(actions)))  # this takes no memory
 
 
 def evaluate(model: Model, policy: ndarray, gamma: float, steps: int) -> Values:

@@ -10,6 +10,8 @@ from mcrl_torch.envs.model import Model
 from mcrl_torch.exact import arrays, induction, observed, planning, returns
 from mcrl_torch.exact.planning import Best, Values
 
+FIRST_STEPS = 16  # for which an upper bound follows a policy
+
 
 class Solver:
     """A model at one discount, with a limit of `timeout` steps or with none.
@@ -69,11 +71,9 @@ class Solver:
 
     def upper_bounds(self, policies: ndarray) -> ndarray:
         """[n]: no less than `policy_returns`, and quicker. It plays the best after a few steps."""
-        if self.model.observation is None:
-            steps, then = self._induction.after_first_steps()
-            if 2 * steps < self.steps:
-                return returns.policy_returns(self.model, policies, self.gamma, steps, then)
-        return np.full(len(policies), np.inf)
+        if self.model.observation is not None or self.steps <= 2 * FIRST_STEPS:
+            return np.full(len(policies), np.inf)
+        return returns.policy_returns(self.model, policies, self.gamma, FIRST_STEPS, self._later_v)
 
     def at_start(self, v: ndarray) -> float:
         """The start distribution's mean of `v`, [S]."""
@@ -127,6 +127,10 @@ class Solver:
     @cached_property
     def _induction(self) -> induction.Induction:
         return induction.Induction(self.model, self.gamma, self.steps)
+
+    @cached_property
+    def _later_v(self) -> ndarray:
+        return self._induction.values_at(FIRST_STEPS)
 
     def _by_state(self, policy: ndarray) -> ndarray:
         seen = self.model.observation

@@ -22,6 +22,7 @@ from mcrl_torch.exact.arrays import (
     action_size,
     action_value,
     arrays_of,
+    horizon,
     sweeps_per_call,
     with_progress,
 )
@@ -67,7 +68,7 @@ def _first_estimate(model: Model, gamma: float, v: ndarray | None) -> Estimate:
         order = order[np.argsort(model.steps_to_end(model.offered)[order], kind="stable")]
     q, zeros = model.masked(model.rewards), np.zeros(len(model.start))  # q is that of `zeros`
     if v is None:  # low values make each state prefer the way to the states already swept
-        steps = len(zeros) if gamma == 1 else min(len(zeros), 1 / (1 - gamma))
+        steps = horizon(gamma, len(zeros))
         v = model.has_actions * (min(model.rewards.min(), 0.0) * steps if in_place else 0.0)
     v, size = v.copy(), model.moves.nnz  # memory that is never written costs nothing
     first, targets = np.zeros(len(order) + 1, np.uint32), np.empty(size, np.uint32)
