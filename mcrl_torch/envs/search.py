@@ -2,7 +2,8 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sized
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sized
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -18,7 +19,8 @@ Outcomes = Callable[[Any, Any], Iterable[tuple[Any, ...]]]
 
 MAX_STATES = 1_000_000
 MAX_LISTED = 1_000_000  # the actions of one state, or the outcomes of one action
-MAX_TEXT = 100  # per state allowed: the mean length of a name, which bounds their memory
+MAX_TEXT = 100  # the mean length of the states' names, as text; it limits their memory
+LARGE = 10_000  # after this many states, the search checks whether it can end
 
 
 def from_function(
@@ -117,8 +119,9 @@ def search(
             pairs.extend((i, action_numbers.setdefault(action, len(action_numbers)), len(chances)))
             if len(states) > max_states or len(chances) > MAX_TRANSITIONS:
                 raise _too_large(states, max_states)
-        if i < 100 or i % 100 == 0:
-            _refuse_long_names(states, max_states)
+        _refuse_long_names(states, max_states, i)
+        if i == LARGE:
+            _refuse_an_endless_path(states, actions, outcomes, max_states)
     state, action, last = np.array(pairs).reshape(-1, 3).T
     counts, done = np.diff(last, prepend=0), np.zeros(len(chances), dtype=bool)
     done[np.array(endings)] = True
@@ -162,12 +165,46 @@ def _too_large(states: list[Any], max_states: int) -> UserError:
     limit = f"{max_states:,} states (max_states)" if len(states) > max_states else limit
     return UserError(
         f"the search passed the limit of {limit}, at state {brief(states[-1])}; "
-        "does some part of the state grow without end?"
+        "does some part of the state grow with no limit?"
     )
 
 
-def _refuse_long_names(states: list[Any], max_states: int) -> None:
+def _refuse_an_endless_path(
+    states: list[Any], actions: Actions, outcomes: Outcomes, max_states: int
+) -> None:
+    """Follow one path of new states, and refuse the problem if that alone passes `max_states`.
+
+    The search would refuse it too, but much later, because it stores every outcome of each state.
+    """
+    found = list(states)
+    for i, state in enumerate(_path_of_new_states(states, actions, outcomes)):
+        found.append(state)
+        if len(found) > max_states:
+            raise _too_large(found, max_states)
+        _refuse_long_names(found, max_states, i)
+
+
+def _path_of_new_states(states: list[Any], actions: Actions, outcomes: Outcomes) -> Iterator[Any]:
+    """From the last of `states`, go each time to the first next state that is new."""
+    seen, state, work = set(states), states[-1], 0
+    with suppress(TypeError, ValueError):  # the search will report the wrong outcome
+        while True:
+            for outcome in (x for action in actions(state) for x in outcomes(state, action)):
+                chance, next_state, *_ = outcome
+                if (work := work + 1) > MAX_TRANSITIONS:
+                    return
+                if chance != 0 and next_state not in seen:
+                    break
+            else:
+                return
+            seen.add(state := next_state)
+            yield state
+
+
+def _refuse_long_names(states: list[Any], max_states: int, step: int) -> None:
     """A state that holds its own history would fill the memory long before `max_states`."""
+    if step > 100 and step % 100:  # checking every step would be slow
+        return
     try:
         is_short = len(repr(states[-1])) * len(states) <= MAX_TEXT * max(max_states, MAX_STATES)
     except (RecursionError, ValueError):  # tuples nested too deep, or a number with too many digits
