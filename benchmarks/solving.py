@@ -14,7 +14,7 @@ from scipy import sparse, stats
 
 import mcrl_torch as mc
 from benchmarks.timing import Row, best_seconds, seconds
-from mcrl_torch.solving.tasks import solver_for
+from mcrl_torch.solving.tasks import recent_solver
 
 EPSILON = 1e-8
 ALMOST_ONE = 1 - 1e-9  # QuantEcon refuses gamma 1
@@ -91,7 +91,7 @@ def discrete_dp(model, gamma):
 
 
 def solve_afresh(env, gamma):
-    solver_for.cache_clear()
+    recent_solver.cache_clear()
     return mc.solve(env, gamma)
 
 

@@ -51,11 +51,11 @@ def test_starting_tables_and_counts_come_from_a_file(tmp_path):
     "text, words",
     [
         ("state,action,q\nhome,walk,1\nmoon,walk,1", "line 3: unknown state 'moon'"),
-        ("state,action,q\nhome,ride,1", "line 2: this state does not offer"),
+        ("state,action,q\nhome,ride,1", "line 2: state 'home' does not offer action 'ride'"),
         ("state,action,q\nhome,walk,1\nhome,walk,2", "line 2: a later row"),
         ("state,action,count\nhome,walk,-1", "line 2: q_count must not be negative"),
-        ("state,action,q,logits\nhome,walk,1,1", "may have only the columns.*logits"),
-        ("state,action\nhome,walk", "may have only the columns"),
+        ("state,action,q,logits\nhome,walk,1,1", "unknown column 'logits'"),
+        ("state,action\nhome,walk", "has no column of numbers"),
     ],
 )
 def test_a_bad_starting_file_is_named_with_its_line(text, words, tmp_path):

@@ -228,7 +228,7 @@ def test_features_in_a_file(tmp_path):
     frame = pd.DataFrame(expected).rename_axis("state")
     assert features_for(env, frame).tolist() == expected
     for text, message in [
-        ("state,x\n0,1\n1,1\n", "no row for the state 2"),
+        ("state,x\n0,1\n1,1\n", "no row for state 2"),
         ("state,x\n0,1\n1,red\n2,1\n", "line 3: feature 'x' 'red'"),
         ("state,x\n0,1\n1,1\n2,1\n0,2\n", "line 2: a later row"),
         ("state,x\n0,1\n9,1\n", "line 3: unknown state"),

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import mcrl_torch as mc
-from mcrl_torch.solving.policy_file import read_policy
+from mcrl_torch.networks.features import features_for
+from mcrl_torch.reading.options import NO_OPTIONS
+from mcrl_torch.solving.policy_file import read_policy, read_rows
 from mcrl_torch.solving.tasks import named_policy
 from tests import presets
 
@@ -74,7 +76,8 @@ def test_a_state_listed_twice_needs_probabilities(env, tmp_path):
 
 def test_names_are_enough_and_a_dataframe_will_do(env):
     frame = pd.DataFrame({"state": ["home"], "action": ["bus"]})
-    assert read_policy(frame, ["x", "home"], ["car", "bus"]).chances.tolist() == [[0, 0], [0, 1]]
+    rows = read_rows(frame, NO_OPTIONS)
+    assert read_policy(rows, ["x", "home"], ["car", "bus"]).chances.tolist() == [[0, 0], [0, 1]]
     assert mc.solve(env, policy=frame).start_return == -4
 
 
@@ -111,10 +114,51 @@ def test_a_policy_file_takes_the_options_that_its_errors_name(env, tmp_path):
     assert mc.solve(env, policy=path, **options).start_return == -4
     log = pd.DataFrame({"episode": [1, 2], "state": "home", "action": "bus", "reward": -4})
     assert mc.evaluate(log, path, **options).value == pytest.approx(-4)
-    with pytest.raises(mc.UserError, match=r"save it as UTF-8$"):  # an agent has no such options
+    with pytest.raises(
+        mc.UserError, match='save it as "CSV UTF-8"'
+    ):  # an agent has no such options
         named_policy(env, 1.0, str(path))
 
 
 def test_a_policy_may_be_a_dict_or_have_other_headings_and_letter_case(env):
     assert mc.solve(env, policy={"home": "Walk or BUS", "=park": {"walk": 1}}).start_return == -3.5
     assert mc.solve(env, policy=pd.DataFrame({"from": ["home"], "a": ["bus"]})).start_return == -4
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [{"home": "bus"}, pd.Series({"home": "bus"}), pd.DataFrame({"from": ["home"], "a": ["bus"]})],
+    ids=["dict", "series", "frame"],
+)
+def test_every_function_takes_a_policy_by_names(env, policy):
+    assert mc.solve(env, policy=policy).start_return == -4
+    assert mc.record(env, policy, 3).reward.tolist() == [-4] * 3
+    agent = mc.MCPrediction(num_states=env.nS, num_actions=env.nA, policy=policy)
+    assert mc.train(env, agent, phases=1, num_seeds=1).summary["policy_return"] == -4
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"ward,q\nhome,1", r"no column is named state.*; correct the header$"),
+        (b"s,from,q\nhome,home,1", r"could be the column state; rename one$"),
+        (b"state,q\ncaf\xe9,1", r'not utf-8 text; save it as "CSV UTF-8", or as a workbook$'),
+    ],
+)
+def test_a_file_with_no_options_is_never_advised_one(env, tmp_path, content, message):
+    (path := tmp_path / "file.csv").write_bytes(content)
+    with pytest.raises(mc.UserError, match=message):
+        mc.train(env, mc.QLearning(num_states=env.nS, num_actions=env.nA), start_from=path)
+    with pytest.raises(mc.UserError, match=message):
+        features_for(env, path)
+    with pytest.raises(mc.UserError, match=r"give env\.columns\.state=HEADING"):
+        mc.TableEnv(pd.DataFrame({"ward": ["home"]}))
+
+
+def test_brackets_in_a_name_are_not_a_chance():
+    bets = ["bet (1)", "bet (red)"]
+    log = pd.DataFrame(
+        {"episode": range(4), "state": "s", "action": bets * 2, "reward": [0, 2] * 2}
+    )
+    found = mc.evaluate(log, {"s": "bet (1) or bet (red)"})
+    assert found.value == pytest.approx(1) and not any("not in the log" in x for x in found.notes)

@@ -19,6 +19,7 @@ from mcrl_torch.envs import search
 from mcrl_torch.envs.classics.racetrack import _cells_entered
 from mcrl_torch.pictures.painters import painter_for
 from mcrl_torch.pictures.snapshot import Snapshot
+from mcrl_torch.solving.tasks import task_for
 
 # A forest has three ages. Waiting risks a fire; cutting pays, and starts again.
 P = np.array([[[0.1, 0.9, 0], [0.1, 0, 0.9], [0.1, 0, 0.9]], [[1, 0, 0]] * 3])
@@ -139,6 +140,35 @@ def test_the_search_stops_at_too_many_transitions(monkeypatch):
     monkeypatch.setattr(search, "MAX_TRANSITIONS", 100)
     with pytest.raises(mc.UserError, match="limit of 100 transitions"):
         chain(lambda s: s + 1)
+
+
+def test_endless_states_are_refused_before_all_their_outcomes_are_listed(monkeypatch):
+    monkeypatch.setattr(search, "LARGE", 10)
+    calls = count()
+
+    def problem(days):
+        def outcomes(day, order):
+            next(calls)
+            return [(0, -1 - day, 0), (1, day + 1, order)]
+
+        return mc.from_function([0], lambda day: range(9 * (day < days)), outcomes, max_states=1000)
+
+    with pytest.raises(mc.UserError, match="limit of 1,000 states"):
+        problem(days=1000)
+    assert next(calls) < 2000  # the search alone would make 9,000
+    assert problem(days=999).states == list(range(1000))
+
+
+def test_what_depends_on_an_environment_follows_its_changes():
+    env = mc.from_arrays(P, R)
+    assert env.features.shape == (3, 3) and task_for(env, 1.0, 10).worst_return == 0
+    env.worst_reward = -5
+    assert task_for(env, 1.0, 10).worst_return == -50
+    assert env.on_axes("age").features[:, -1].tolist() == [-1, 0, 1]
+    env.features = own = env.features[:, -1:]
+    assert env.on_axes("years").features is own
+    env.states.reverse()  # it is only a list for the user
+    assert mc.solve(env, 0.5, policy={0: 0, 1: 0, 2: 1}).policy.argmax(1).tolist() == [0, 0, 1]
 
 
 def test_four_by_three():

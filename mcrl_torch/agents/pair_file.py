@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy import ndarray
 
 from mcrl_torch.agents.tables import declared_tables
 from mcrl_torch.agents.task import Task
-from mcrl_torch.checks import UserError
+from mcrl_torch.checks import UserError, brief
 from mcrl_torch.reading.header import ACTION, STATE, Column
 from mcrl_torch.reading.names import look_up
 from mcrl_torch.reading.sheet import Sheet, read_sheet
@@ -46,12 +45,14 @@ def read_pairs(path: str, task: Task, columns: Mapping[str, int]) -> dict[str, n
     """
     wanted = {"state": STATE, "action": replace(ACTION, required=False)}
     wanted |= {name: Column(ALIASES.get(name, ""), "number", required=False) for name in columns}
-    sheet = read_sheet(Path(path).expanduser(), wanted)
-    if sheet.notes or not any(name in sheet for name in columns):
+    sheet, known = read_sheet(path, wanted), ", ".join(columns)
+    if sheet.unused:  # it may be a mistyped table, and no note could say that it was left out
         raise UserError(
-            f"{sheet.name} may have only the columns {', '.join(wanted)}, and one of "
-            f"those after action. {' '.join(sheet.notes)}".strip()
+            f"{sheet.name} has the unknown column {brief(sheet.unused[0])}; "
+            f"it may have only the columns state, action, {known}"
         )
+    if not any(name in sheet for name in columns):
+        raise UserError(f"{sheet.name} has no column of numbers; add one of these: {known}")
     states = look_up(sheet, "state", task.layout.states or range(len(task.offered)))
     rows, actions = _pairs(sheet, task, states)
     found = {}
@@ -67,16 +68,16 @@ def read_pairs(path: str, task: Task, columns: Mapping[str, int]) -> dict[str, n
 
 
 def _pairs(sheet: Sheet, task: Task, states: ndarray) -> tuple[ndarray, ndarray]:
-    """Each (row of the sheet, action) that the file speaks of."""
+    """Each (row of the sheet, action) that the file gives numbers for."""
     layout, chosen = task.layout, task.offered[states]
     if "action" in sheet:
         every = np.arange(task.offered.shape[1])
-        named = look_up(sheet, "action", layout.actions or every.tolist(), allow_empty=True)[
-            :, None
-        ]
+        named = look_up(sheet, "action", layout.actions or every.tolist(), allow_empty=True)
         ids = every if layout.action_ids is None else layout.action_ids[states]
-        chosen = chosen & ((named == ids) | (named < 0))
+        chosen = chosen & ((named[:, None] == ids) | (named[:, None] < 0))
     if not chosen.any(axis=1).all():
-        raise sheet.error(int(chosen.any(axis=1).argmin()), "this state does not offer this action")
+        row = int(chosen.any(axis=1).argmin())
+        state, action = (brief(sheet.cell(column, row)) for column in ("state", "action"))
+        raise sheet.error(row, f"state {state} does not offer action {action}")
     rows, actions = np.nonzero(chosen)
     return rows, actions

@@ -19,13 +19,25 @@ def greedy_policy(preferences: ndarray, ties: str) -> ndarray:
     return best / best.sum(axis=-1, keepdims=True)
 
 
+def lists_states(policy: Any, shape: tuple[int, ...]) -> bool:
+    """Whether `policy` is a dict, a Series or a DataFrame that gives its states by name.
+
+    A DataFrame of numbers with this `shape`, (S, A), and no column state, holds probabilities.
+    """
+    if not hasattr(policy, "columns"):  # `isinstance` would need pandas, which is slow to import
+        return hasattr(policy, "items")
+    is_array = policy.shape == shape and all(each.kind in "iufb" for each in policy.dtypes)
+    return not is_array or "state" in (str(heading).lower() for heading in policy.columns)
+
+
 def probabilities(option: str, policy: Any, task: Task) -> ndarray:
     """[S, A]: the policy that an option names or holds."""
     if isinstance(policy, str) and policy == "uniform":
         return task.offered / task.offered.sum(axis=1, keepdims=True)
-    if isinstance(policy, str) or hasattr(policy, "__fspath__"):
+    policy = fspath(policy) if isinstance(policy, PathLike) else policy
+    if isinstance(policy, str) or lists_states(policy, task.offered.shape):
         try:
-            return np.array(task.named_policy(str(policy)), float, order="C")
+            return np.array(task.named_policy(policy), float, order="C")
         except UserError as error:
             raise OptionError(f"{option}: {error}") from None
     chances = np.empty(0)
@@ -35,9 +47,8 @@ def probabilities(option: str, policy: Any, task: Task) -> ndarray:
         )
     if chances.shape != task.offered.shape:
         shape = list(task.offered.shape)
-        raise OptionError(
-            f"{option} must be a name, a folder or {shape} probabilities, not {brief(policy)}"
-        )
+        kinds = f"a name, a file, a folder or {shape} probabilities"
+        raise OptionError(f"{option} must be {kinds}, not {brief(policy)}")
     if not (np.all(chances >= 0) and np.allclose((chances * task.offered).sum(axis=1), 1)):
         raise OptionError(f"{option} must give each state's actions probabilities that sum to 1")
     return chances * task.offered / (chances * task.offered).sum(axis=1, keepdims=True)

@@ -1,12 +1,12 @@
 """What an agent may know of its environment before it plays."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy import ndarray
 
-from mcrl_torch.checks import UserError
+from mcrl_torch.checks import UserError, brief
 from mcrl_torch.envs.layout import Layout
 
 # Just off a round number, so that typing -1000 into a table still counts as an edit.
@@ -19,7 +19,9 @@ class Task(NamedTuple):
     offered: ndarray  # [S, A]: whether each state has each action
     reachable: ndarray  # [S]: whether the agent may have to act in each state
     worst_return: float
-    named_policy: Callable[[str], ndarray]  # a policy's name -> its probabilities, [S, A]
+    named_policy: Callable[
+        [Any], ndarray
+    ]  # a policy's name, file or table -> probabilities, [S, A]
     layout: Layout = Layout()  # the names of the states and actions
 
 
@@ -29,5 +31,5 @@ def unknown_task(num_states: int, num_actions: int) -> Task:
     return Task(offered, offered[:, 0], UNKNOWN_WORST_RETURN, _needs_environment)
 
 
-def _needs_environment(name: str) -> ndarray:
-    raise UserError(f"the policy {name!r} needs an environment; use run_episode or train")
+def _needs_environment(name: Any) -> ndarray:
+    raise UserError(f"the policy {brief(name)} needs an environment; use run_episode or train")

@@ -1,4 +1,4 @@
-"""What every environment offers: Gymnasium's interface, on top of rules that compile."""
+"""What every environment has: Gymnasium's interface, built on rules that can be compiled."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
@@ -16,6 +16,8 @@ from mcrl_torch.envs.drawing import Hands, as_picture, as_text
 from mcrl_torch.envs.layout import Layout, Where, on_axes, on_grid
 from mcrl_torch.envs.model import Model
 from mcrl_torch.envs.sealing import Sealing, built_in
+
+FROM_LAYOUT = {"states", "actions", "features"}  # the cached attributes that depend on the layout
 
 
 @rule
@@ -49,11 +51,12 @@ class Env(gymnasium.Env[int, int], metaclass=Sealing):
     notes: Sequence[str] = ()
     time_limit = 1000  # the timeout, unless the user gives one
     worst_reward = -1.0
-    origin: Any = None  # the Gymnasium environment that this one stands for, if any
+    origin: Any = None  # the Gymnasium environment that this one was made from, if any
     _state: int | None = None
     _last_step: tuple[int, int, float] | None = None  # its state, action and reward
     _hands: Hands | None = None  # if it is a game of cards
     _ended = _is_sealed = False
+    _assigned: frozenset[str] = frozenset()  # those of FROM_LAYOUT that were given a value
 
     def __init__(self, num_states: int, num_actions: int) -> None:
         self.nS, self.nA = num_states, num_actions
@@ -124,9 +127,12 @@ class Env(gymnasium.Env[int, int], metaclass=Sealing):
         states, actions = layout.states or range(self.nS), layout.actions or range(self.nA)
         return Layout(states, actions, layout.action_ids)
 
-    @cached_property
+    @property
     def identity(self) -> dict[str, Any]:
-        """Equal for two environments only if they pose the same problem."""
+        """Equal for two environments only if they are the same problem.
+
+        It is computed each time, because a user's rules may read a global variable that changes.
+        """
         checksum = fingerprint(self.simulator(), type(self).reset_rule, type(self).step_rule)
         return {"states": self.nS, "actions": self.nA, "simulator_checksum": checksum}
 
@@ -214,7 +220,7 @@ class Env(gymnasium.Env[int, int], metaclass=Sealing):
         return f"{self.layout.action_name(state, action)}: reward {reward:g}{ending}"
 
     def action_masks(self) -> ndarray:
-        """[A]: the actions that the current state offers. Libraries that mask look for this."""
+        """[A]: the actions that the current state offers. Other libraries look for this name."""
         return np.array(self.offered[self.s])
 
     def _info(self) -> dict[str, Any]:
@@ -228,6 +234,11 @@ class Env(gymnasium.Env[int, int], metaclass=Sealing):
         """The constructor's arguments are built into the simulator, so they cannot change later."""
         if self._is_sealed and name in built_in(type(self)) and not has_own_steps(self):
             raise UserError(f"env.{name} cannot change; make a new environment")
+        if name in FROM_LAYOUT:
+            self._assigned |= {name}
+        elif name == "layout":
+            for outdated in FROM_LAYOUT - self._assigned:
+                vars(self).pop(outdated, None)
         super().__setattr__(name, value)
 
     @cached_property

@@ -25,7 +25,7 @@ NAMED_MOVES |= {"u": UP, "r": RIGHT, "d": DOWN, "l": LEFT}
 MAX_DRAWN = 4_000_000
 
 
-@dataclass
+@dataclass(eq=False)
 class Layout:
     """States and actions by name or, with no names, by number."""
 
@@ -88,7 +88,7 @@ class Track(Grid):
     laps: Callable[[ndarray], list[Lap]]  # of a policy, [S, A]
 
 
-@dataclass
+@dataclass(eq=False)
 class OnAxes(Layout):
     """States that lie along one or two axes."""
 
@@ -130,8 +130,8 @@ def on_grid(names: Layout, where: Where | None, moves: Mapping[Any, Move]) -> Gr
     state_at = np.full(places.max(axis=0).astype(int) + 1, -1)
     state_at[*places.astype(int).T] = states
     actions = names.actions or ()
-    if strangers := [action for action in moves if action not in actions]:
-        raise UserError(f"moves names the action {brief(strangers[0])}, which does not exist")
+    if unknown := [action for action in moves if action not in actions]:
+        raise UserError(f"moves names the action {brief(unknown[0])}, which does not exist")
     steps = [moves.get(action, NAMED_MOVES.get(str(action).lower())) for action in actions]
     return Grid(np.where(state_at < 0, "#", "."), steps, state_at, names)
 

@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from mcrl_torch.checks import OptionError, UserError, brief, check
 from mcrl_torch.envs.legends import KINDS, Legend, describe
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.reading.text_file import open_text
 
 MAX_CELLS = 1_100_000
@@ -55,7 +56,9 @@ class Attempt(NamedTuple):
 def read_drawing(source: Any, legends: dict[str, Legend], encoding: str) -> Drawing:
     """The drawing in a file, or in a list of rows, by the one of `legends` that fits it."""
     if isinstance(source, str | PathLike):
-        with open_text(Path(source), encoding, MAX_BYTES) as file:
+        with open_text(
+            Path(source), FileOptions(encoding=encoding, prefix="env."), MAX_BYTES
+        ) as file:
             name, text = str(source), file.read()
     else:
         name, text = "maze", "\n".join(check("path", source, list[str] | str))
@@ -78,7 +81,7 @@ def read_drawing(source: Any, legends: dict[str, Legend], encoding: str) -> Draw
 
 
 def _notes(name: str, attempt: Attempt, shape: tuple[int, ...], is_found: bool) -> list[str]:
-    """What we decided without being told. A size above the rows must be the true one."""
+    """Sentences about our own choices. If a size is written above the rows, it must be right."""
     notes, size, above = [], "{} by {} cells".format(*shape), " ".join(attempt.titles)
     if is_found and attempt.name != "standard":
         meanings = describe(attempt.legend, set(attempt.symbols))

@@ -4,18 +4,20 @@ States and actions: the user's own names, numbered in the order of their first r
 named 0 to n - 1 keep these numbers. Reaching a state that has no rows ends the episode.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy import ndarray
 
 from mcrl_torch.checks import brief, check
 from mcrl_torch.envs import named
 from mcrl_torch.envs.layout import Layout
 from mcrl_torch.envs.tabular import TabularEnv, Transitions
+from mcrl_torch.reading.options import FileOptions
 
 
 class TableEnv(TabularEnv):
@@ -28,7 +30,7 @@ class TableEnv(TabularEnv):
         columns: The table's own heading for some of the columns, as in `{"state": "Ward"}`.
         names: Whether spellings such as `a` and `A` are two names (`exact`) or one (`loose`).
             With `auto`, the table is refused if it could mean either.
-        encoding: That of a CSV file.
+        encoding: The encoding of a CSV file.
         sheet: The sheet of a workbook, if several hold a table.
     """
 
@@ -45,7 +47,8 @@ class TableEnv(TabularEnv):
 
         names = check("names", names, Literal["auto", "exact", "loose"])
         options = {"columns": columns, "encoding": encoding, "sheet": sheet}
-        table, layout, matching, self.notes = read_table(path, names, **options)
+        reading = FileOptions(columns, sheet, encoding, prefix="env.")
+        table, layout, matching, self.notes = read_table(path, names, reading)
         table, self.layout = self._arranged(table, layout)
         table, num_actions = named.with_own_actions(table, self.layout)
         states = self.layout.states or []
@@ -62,11 +65,8 @@ class TableEnv(TabularEnv):
             starts = (np.arange(len(states)) == table.state[0]).astype(float)
         else:
             starts = named.start_chances(start, has_actions, number_of)
-        # A mistyped next_state makes an ending, so every report names them.
-        endings = [states[i] for i in np.flatnonzero(~has_actions)[:30]]
-        ends = brief(endings)[1:].removesuffix("]") or "no state"
-        ends = "rows that are done" if not endings and np.any(table.ends) else ends
         is_file = isinstance(path, str | PathLike)
+        ends = _endings(states, has_actions, table)
         origin = "" if start is None else f" from {brief(start)}"
         self.name = f"{Path(path).name if is_file else 'table'}{origin} (ends in {ends})"
         self.source = {"path": path, "start": start, **options} if is_file else None
@@ -74,3 +74,10 @@ class TableEnv(TabularEnv):
 
     def _arranged(self, table: Transitions, layout: Layout) -> tuple[Transitions, Layout]:
         return named.renumbered(named.without_idle_states(table), layout)
+
+
+def _endings(states: Sequence[Any], has_actions: ndarray, table: Transitions) -> str:
+    """The endings in words. A mistyped next_state becomes an ending, so every report names them."""
+    if endings := [states[i] for i in np.flatnonzero(~has_actions)[:30]]:
+        return brief(endings)[1:].removesuffix("]")
+    return "rows that are done" if np.any(table.ends) else "no state"

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from mcrl_torch.checks import OptionError, brief
+from mcrl_torch.checks import brief
 from mcrl_torch.envs.layout import Layout
 from mcrl_torch.envs.named import TOLERANCE, offered_totals, pairs_of, rows_of
 from mcrl_torch.envs.tabular import Transitions
 from mcrl_torch.reading import header
-from mcrl_torch.reading.names import Matching, Spellings, exact, loose, sure
+from mcrl_torch.reading.names import Matching, Spellings, exact, joins_any, loose, sure
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.reading.sheet import Sheet, read_sheet
 from mcrl_torch.reading.sums import beyond_rounding
 
@@ -39,24 +40,24 @@ class Reading(NamedTuple):
 
 
 def read_table(
-    source: Any, names: str, **options: Any
+    source: Any, names: str, options: FileOptions
 ) -> tuple[Transitions, Layout, Matching, list[str]]:
     """The transitions that can happen, the names, how those were matched, and notes for the user.
 
     States and actions are numbered in the order of their first rows, with endings last.
     """
-    sheet = read_sheet(source, COLUMNS, max_rows=MAX_ROWS, **options)
+    sheet = read_sheet(source, COLUMNS, options, max_rows=MAX_ROWS)
     spellings = [Spellings(sheet, "state", "next_state"), Spellings(sheet, "action")]
     reading = _choose(sheet, spellings, _readings(sheet, spellings, MATCHINGS[names]))
     layout = Layout(spellings[0].names(reading.groups[0]), spellings[1].names(reading.groups[1]))
-    table, totals, notes = reading.table, reading.totals, list(sheet.notes)
+    table, totals, notes = reading.table, reading.totals, sheet.notes()
     if re.search("cost|loss|penalt", sheet.heading("reward"), re.I) and table.reward.min() >= 0:
         notes.append(
             f"The column {brief(sheet.heading('reward'))} is read as a reward, so the best policy "
             "makes it as large as possible. To make a cost small, write it as a negative number."
         )
-    if merged := _merged(spellings, reading):
-        notes.append(f"Spellings that are read as one name: {merged}.")
+    for each, groups in zip(spellings, reading.groups, strict=True):
+        notes += each.notes(groups)
     if (rounded := (np.abs(totals - 1) > TOLERANCE) & (totals > 0)).any():
         row = int(rounded.argmax())
         notes.append(
@@ -80,7 +81,7 @@ def _readings(
         table = Transitions(state, action, next_state, probability, reward, done)
         totals = offered_totals(table)
         yield Reading(matching, groups, table, totals, _wrong_sums(table, totals))
-        if all(each.max() + 1 == len(each) for each in groups):
+        if not any(map(joins_any, groups)):
             return  # no two spellings were joined, so a stricter matching reads the same
 
 
@@ -95,11 +96,7 @@ def _choose(sheet: Sheet, spellings: list[Spellings], readings: Iterator[Reading
         raise sheet.error(row, f"the probabilities of state {state}, action {action} {total}")
     if [reading.matching for reading in right[:2]] == [loose, sure]:
         for each, groups, finer in zip(spellings, right[0].groups, right[1].groups, strict=True):
-            for one, other in each.joined(groups, finer):
-                raise OptionError(
-                    f"names must say whether {each.describe(one)} and {each.describe(other)} in "
-                    f"{sheet.name} are two names (names=exact) or one (names=loose)"
-                )
+            each.refuse_doubtful(groups, finer)
     return right[0]
 
 
@@ -111,14 +108,3 @@ def _wrong_sums(table: Transitions, totals: ndarray) -> ndarray:
         pair, chance = pairs_of(table), table.probability
         wrong &= beyond_rounding(miss, pair, chance, np.bincount(pair, chance > 0)[pair])
     return wrong
-
-
-def _merged(spellings: list[Spellings], reading: Reading, shown: int = 8) -> str:
-    pairs = [
-        f"{brief(each.values[one])} and {brief(each.values[other])}"
-        for each, groups in zip(spellings, reading.groups, strict=True)
-        if groups.max() + 1 < len(groups)
-        for one, other in each.joined(groups, each.groups(exact))
-    ]
-    more = f"; and {len(pairs) - shown:,} more" if len(pairs) > shown else ""
-    return "; ".join(pairs[:shown]) + more

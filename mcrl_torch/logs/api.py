@@ -1,4 +1,4 @@
-"""`evaluate`: from a log and a policy to what the log says of it."""
+"""`evaluate`: what a log says about the value of a policy."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,6 +13,7 @@ from mcrl_torch.logs.estimators import Estimators
 from mcrl_torch.logs.evaluation import Evaluation
 from mcrl_torch.logs.headline import Headline, Interval
 from mcrl_torch.logs.log_file import LogFile, read_log
+from mcrl_torch.reading.options import FileOptions
 
 Confidence = Annotated[float, Range(0.5, 0.9999)]
 Return = Annotated[float, Range(-1e100, 1e100)]
@@ -50,11 +51,11 @@ def evaluate(
         confidence: The chance that the interval holds the true value.
         estimate_behaviour: Whether to ignore the log's probabilities, and count its actions.
         min_tries: The improved policy chooses among actions with this many steps in a state.
-        seed: Of the split between the episodes that choose the improved policy and that judge it.
+        seed: It decides which episodes choose the improved policy, and which judge it.
         env: The environment, if there is one. Then `policy` can be any that `solve` takes.
         columns: The log's own heading for some of the columns, as in `{"episode": "Patient"}`.
         names: Whether spellings such as `a` and `A` are two names (`exact`) or one (`loose`).
-        encoding: That of the log, if it is a CSV file.
+        encoding: The encoding of the log, if it is a CSV file.
         sheet: The log's sheet in a workbook.
         policy_columns: As `columns`, for the policy.
         policy_sheet: As `sheet`, for the policy.
@@ -65,7 +66,7 @@ def evaluate(
     names = check("names", names, Literal["auto", "exact", "loose"])
     min_tries, seed = check("min_tries", min_tries, Count), check("seed", seed, Seed)
     is_given = not check("estimate_behaviour", estimate_behaviour, bool)
-    file = read_log(log, names, is_given, columns=columns, encoding=encoding, sheet=sheet)
+    file = read_log(log, names, is_given, FileOptions(columns, sheet, encoding, prefix=""))
     kind = policy if isinstance(policy, str) else None
     if kind == "logged":
         estimators = Estimators(
@@ -74,10 +75,9 @@ def evaluate(
     elif kind == "improved":
         estimators = _improved(file, gamma, min_tries, seed)
     else:
-        encoding = policy_encoding or encoding
-        options = {"columns": policy_columns, "encoding": encoding, "sheet": policy_sheet}
+        options = FileOptions(policy_columns, policy_sheet, policy_encoding or encoding, "policy_")
         source = target.as_table(policy, file, env, gamma)
-        table, actions = target.read_target(source, file, names, **options)
+        table, actions = target.read_target(source, file, names, options)
         file = file._replace(actions=actions)
         estimators = Estimators(replace(file.log, shape=table.shape), table, gamma)
     check_endings(estimators)
@@ -94,7 +94,7 @@ def checked_range(returns: Any) -> Interval | None:
 
 
 def check_endings(estimators: Estimators) -> None:
-    """Refuse a log that says nothing of where an undiscounted return stops."""
+    """With no discount, refuse a log in which no episode ends: its returns have no limit."""
     if estimators.gamma == 1 and estimators.log.is_cut.all():
         raise OptionError(
             "gamma must be below 1, because every episode was cut short and none ended. If they "

@@ -23,11 +23,11 @@ from mcrl_torch.text import progress_bar, terminal_table
 
 @dataclass(repr=False)
 class Calibration:
-    """How the estimators did. Printing it gives the report.
+    """How accurate the estimators were. Printing it gives the report.
 
     Attributes:
         truth: The policy's exact value.
-        confidence: How often each interval claims to hold it.
+        confidence: How often each interval should contain it.
         trials: A row for each `log` and `estimator`, with its `value`, `low` and `high`. The
             estimator "headline" is the answer of `evaluate`. The others have the usual interval,
             the mean plus or minus about two standard errors, or none.
@@ -61,7 +61,7 @@ class Calibration:
         ]
         return (
             f"The exact value is {self.truth:.6g}. These are from {self.trials.log.nunique():,} "
-            f"logs, and each interval claims to cover it in {100 * self.confidence:g}% of them.\n\n"
+            f"logs, and each interval should cover it in {100 * self.confidence:g}% of them.\n\n"
         ) + terminal_table(["estimator", "error (RMS)", "interval covers", "median width"], rows)
 
 
@@ -90,13 +90,13 @@ def calibrate(
         gamma: The discount.
         mix: At each step the target follows `policy` with this chance, and else the behaviour.
         explore: At each step the behaviour acts at random with this chance.
-        episodes: In each log.
+        episodes: The number of episodes in each log.
         logs: How many to record. Log i has the seed `seed` + i.
         timeout: Logged episodes are cut after this many steps. The truth has no step limit.
         estimate_behaviour: Whether the logs come without probabilities.
         returns: As in `evaluate`.
         confidence: As in `evaluate`.
-        seed: Of the first log.
+        seed: The seed of the first log.
     """
     env, gamma = adapt(env), check("gamma", gamma, Probability)
     episodes = check("episodes", episodes, Annotated[int, Range(2, MAX_STEPS)])

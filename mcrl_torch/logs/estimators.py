@@ -85,7 +85,7 @@ class Estimators:
 
     @property
     def model(self) -> float:
-        """The policy's mean return in that model."""
+        """The policy's mean return in the fitted model."""
         return self.fitted.start_return
 
     @cached_property
@@ -150,7 +150,7 @@ class Estimators:
 
     @property
     def effective_episodes(self) -> float:
-        """(the sum of W)^2 over the sum of W^2: how many equal weights would say as much."""
+        """(the sum of W)^2 over the sum of W^2: how many equal weights would be as useful."""
         return float(1 / (self.shares**2).sum()) if self.shares.any() else 0.0
 
 

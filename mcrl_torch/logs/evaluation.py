@@ -1,4 +1,4 @@
-"""What a log says of a policy: the numbers, and the same in plain words."""
+"""What a log says about a policy: the numbers, and the same in plain words."""
 
 from dataclasses import dataclass, field, fields
 from textwrap import fill
@@ -32,8 +32,8 @@ class Evaluation:
         episodes: How many episodes were used to judge the policy.
         steps: How many steps they have.
         cut_episodes: How many of them were cut short.
-        effective_episodes: How many episodes of equal weight would say as much.
-        missing_weight: The share of the policy's episodes that no logged episode stands for.
+        effective_episodes: How many episodes of equal weight would give as much information.
+        missing_weight: The share of the policy's episodes that are not like any logged one.
         unsupported_share: The chance that the policy's episode has an action that the log never
             took in that state.
         unsupported_states: Up to five states where that happens most: each one's `state`, its
@@ -42,8 +42,8 @@ class Evaluation:
         needs_range: If true, the intervals are not safe. The policy often does what the log does
             not show, and may then earn a return outside `return_range`. Give `returns`.
         behaviour: Whether its probabilities were "given" or "estimated".
-        assumptions: What the interval rests on, as sentences.
-        notes: Other sentences: how the log was read, and what to be careful of.
+        assumptions: What the interval assumes, as sentences.
+        notes: Other sentences: how the log was read, and warnings.
         states: A row for each state, with its `visits`, `value` and `unsupported_share`.
         policy: A row for each state and action, with its `probability`.
     """
@@ -77,7 +77,7 @@ class Evaluation:
         return self.states.set_index("state")["value"]
 
     def summary(self) -> dict[str, Any]:
-        """All but the two tables, as summary.json holds it."""
+        """Everything except the two tables, as summary.json holds it."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
 
     def __repr__(self) -> str:
@@ -113,7 +113,7 @@ class Evaluation:
             "worse": "The new policy is worse than the logged one.",
             "undecided": "The log cannot tell which of the two policies is better.",
         }[comparison(self.difference_interval)]
-        if self.verdict == "cannot tell":  # then the assumptions carry the comparison too
+        if self.verdict == "cannot tell":  # then the comparison depends on the assumptions too
             last = last.replace("The new", "If the assumptions below hold, the new")
         return f"{first}\n{second} The difference is {difference}.\n{last}"
 
@@ -123,9 +123,9 @@ class Evaluation:
             return lines[0]
         lines += [
             f"Effective episodes: {self.effective_episodes:,.1f}. "
-            "The log says about as much as this many of the policy's own.",
+            "The log is about as useful as this many episodes of the policy.",
             f"Missing weight: {_percent(self.missing_weight)}. "
-            "No logged episode stands for this share of the policy's episodes.",
+            "This share of the policy's episodes is not like any logged one.",
             f"Unsupported share: {_percent(self.unsupported_share)}. "
             "These episodes take an action that the log never took in that state.",
         ]
@@ -153,7 +153,7 @@ def verdict(headline: Headline) -> str:
 
 
 def assumptions(headline: Headline) -> list[str]:
-    """What the interval rests on."""
+    """What the interval assumes, as sentences."""
     log, span = headline.estimators.log, f"Every return is from {_span(headline.range)}"
     if headline.given_range:
         found = [f"{span}, as the option returns says."]
@@ -179,8 +179,8 @@ def assumptions(headline: Headline) -> list[str]:
         )
     if log.is_cut.any():
         found.append(
-            f"Episodes that were cut short ({log.is_cut.sum():,} of {len(log):,}) would have gone "
-            "on to earn no more and no less than the log shows from other steps."
+            f"Episodes that were cut short ({log.is_cut.sum():,} of {len(log):,}) would later have "
+            "earned no more and no less than the log shows from other steps."
         )
     return found
 
@@ -218,9 +218,9 @@ def _bullets(sentences: list[str]) -> str:
 
 
 def _number(x: float) -> str:
-    return (
-        "none" if np.isnan(x) else f"{x + 0.0:,.0f}" if 1e4 <= abs(x) < 1e12 else f"{x + 0.0:.4g}"
-    )
+    if np.isnan(x):
+        return "none"
+    return f"{x:,.0f}" if 1e4 <= abs(x) < 1e12 else f"{x + 0.0:.4g}"  # adding 0 turns -0 into 0
 
 
 def _percent(share: float) -> str:

@@ -1,9 +1,9 @@
 """A model fitted to a log by counting, and a policy's exact values in that model.
 
-Where the log has no data, the model assumes that things go as they did in the log:
+Where the log has no data, the model assumes the same results as elsewhere in the log:
 
 - An action that was never tried in a state does as well as that state's logged actions.
-- A step at which an episode was cut goes on as the other steps with its state and action did.
+- A step at which an episode was cut continues as the other steps with its state and action did.
 - If there are none, it leads to one extra state, number S, which acts like the log's average step.
 """
 
@@ -141,5 +141,5 @@ class Fitted:
 
 
 def _total(moves: sparse.csr_array, rewards: ndarray) -> ndarray:
-    """The x for which x = rewards + moves @ x, in a chain that stops sooner or later."""
+    """The x for which x = rewards + moves @ x, in a chain that always stops in the end."""
     return linear_solver(sparse.eye_array(len(rewards), format="csr") - moves)(rewards)

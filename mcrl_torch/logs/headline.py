@@ -1,7 +1,7 @@
 """The one answer, and its interval.
 
-Weights average 1, so a log whose weights average 0.6 has missed episodes that carry 0.4 of the
-policy's value. The answer uses the model's value for that part. The interval assumes only that its
+Weights average 1, so a log whose weights average 0.6 lacks episodes that make up 0.4 of the
+policy's own. The answer uses the model's value for that part. The interval assumes only that its
 returns are in a known range: the low end gives it the lowest return, and the high end the highest.
 """
 
@@ -36,7 +36,7 @@ class Headline:
 
     @cached_property
     def missing_weight(self) -> float:
-        """The share of the policy's episodes that no logged episode stands for."""
+        """The share of the policy's episodes that are not like any logged one."""
         return max(1 - float(self._counted.sum()), 0.0)
 
     @cached_property
@@ -55,8 +55,11 @@ class Headline:
 
     @cached_property
     def difference_interval(self) -> Interval:
-        """Of the policy's value minus the behaviour's. The same episodes give both, so some of
-        their noise cancels: it is the mean of W (G - lowest) + (highest - G), less the range."""
+        """The interval of the policy's value minus the behaviour's.
+
+        That difference is the mean of W (G - lowest) + (highest - G), minus the range's width.
+        The same episodes give both values, so some of their noise cancels.
+        """
         width, weights = self.range[1] - self.range[0], self.estimators.weights
         low = self._least(weights * self._above_lowest + self._below_highest) - width
         high = width - self._least(weights * self._below_highest + self._above_lowest)
@@ -81,8 +84,8 @@ class Headline:
             return self.given_range
         if self.estimators.is_logged:
             return lowest, highest
-        # Even the behaviour's next episode is a new record with chance 1 / n. If the policy's
-        # are records far more often than that, then the log's range is too narrow for it.
+        # Even the behaviour's next return is the highest so far with chance 1 / n. If the policy's
+        # returns are outside the log's range much more often, then that range is too narrow.
         joined = joined_returns(self.estimators.fitted)
         usual = max(3 / len(self.estimators.log), 0.01)
         if np.mean(joined < lowest - rounding) > usual:
@@ -98,7 +101,7 @@ class Headline:
 
     @cached_property
     def needs_range(self) -> bool:
-        """Whether the policy leaves the log so often that the log's range of returns is a guess."""
+        """Whether the policy differs from the log so often that the log's range may be wrong."""
         if self.given_range or self.estimators.is_logged:
             return False
         unsupported = float(self.unsupported_shares.sum())
@@ -111,14 +114,16 @@ class Headline:
 
     @cached_property
     def _counted(self) -> ndarray:
-        """[n]: q W, the share of the policy's episodes that each logged one stands for."""
+        """[n]: q W, the share of the policy's episodes that each logged one represents."""
         counted = self.likelihood.chances * self.estimators.weights
         return counted / max(counted.sum(), 1)
 
     @cached_property
     def _return_limits(self) -> tuple[ndarray, ndarray]:
-        """Each [n]: G at its least and its most. What was cut off may be like any return from any
-        step of the log, or any state's value."""
+        """The lowest and the highest that each episode's G can be. Each is [n].
+
+        The part that was cut off may equal the return from any logged step, or any state's value.
+        """
         each, log = self.estimators, self.estimators.log
         if not log.is_cut.any():
             return each.returns, each.returns

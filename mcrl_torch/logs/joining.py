@@ -10,7 +10,7 @@ from mcrl_torch.engine.compiler import compiled, rule
 from mcrl_torch.engine.random import SPAN, draw, stream
 from mcrl_torch.logs.fitted import Fitted
 
-EPISODES, STEPS = 1000, 200_000  # it stops at whichever comes first
+EPISODES, STEPS = 1000, 200_000  # joining stops at the first of these limits
 LONGEST = 20  # times the longest logged episode
 
 

@@ -23,7 +23,7 @@ class Likelihood:
 
     Attributes:
         chances: [n]. The q of the highest likelihood. All are 1 / n unless the mean W is above 1.
-        surprise: The logarithm of how much likelier the log would be if W could average over 1.
+        surprise: The logarithm of how much more likely the log is if W may average over 1.
     """
 
     def __init__(self, weights: ndarray, returns: ndarray, confidence: float) -> None:

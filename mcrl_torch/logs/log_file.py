@@ -1,21 +1,20 @@
 """Reading a log: a table with a row for each step, in the user's own names."""
 
 from collections.abc import Sequence
-from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from mcrl_torch.checks import OptionError, UserError, brief
+from mcrl_torch.checks import UserError, brief
 from mcrl_torch.envs.tabular import MAX_PAIRS
 from mcrl_torch.logs.log import ENDED, MAX_STEPS, UNKNOWN, Log
 from mcrl_torch.logs.order import order_of_steps
-from mcrl_torch.reading import header, sources
+from mcrl_torch.reading import header
 from mcrl_torch.reading.header import Column
-from mcrl_torch.reading.names import Spellings, exact, loose, sure
+from mcrl_torch.reading.names import Spellings, exact, joins_any, loose, sure
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.reading.sheet import Sheet, read_sheet
 
 COLUMNS = {
@@ -51,11 +50,10 @@ class LogFile(NamedTuple):
     notes: list[str]
 
 
-def read_log(source: Any, names: str, use_probabilities: bool, **options: Any) -> LogFile:
-    """Read a DataFrame or a file. `names` and `options` are as `TableEnv` takes them."""
-    _refuse_a_long_file(source)
-    sheet = read_sheet(source, COLUMNS, max_rows=MAX_STEPS, **options)
-    notes = list(sheet.notes)
+def read_log(source: Any, names: str, use_probabilities: bool, options: FileOptions) -> LogFile:
+    """Read a DataFrame or a file. `names` is as in `evaluate`."""
+    sheet = read_sheet(source, COLUMNS, options, max_rows=MAX_STEPS)
+    notes = sheet.notes()
     state, states = _numbered(sheet, "state", names, notes)
     action, actions = _numbered(sheet, "action", names, notes)
     check_size(sheet.name, len(states), len(actions))
@@ -85,30 +83,13 @@ def check_size(name: str, states: int, actions: int) -> None:
         )
 
 
-def _refuse_a_long_file(source: Any) -> None:
-    """Counting lines is far quicker than reading them."""
-    path = Path(source).expanduser() if isinstance(source, str | PathLike) else Path()
-    if path.suffix.lower() in (".csv", ".tsv", ".txt") and path.is_file():
-        with path.open("rb") as file:
-            lines = -sources.MAX_TITLE_LINES
-            while path.stat().st_size > 8 * MAX_STEPS and (block := file.read(1 << 24)):
-                lines += block.count(b"\n")
-                sources.refuse_too_many(str(path), lines, MAX_STEPS)
-
-
 def _numbered(sheet: Sheet, column: str, names: str, notes: list[str]) -> tuple[ndarray, list[Any]]:
     """Each row's index into the column's names, and those names."""
     spellings = Spellings(sheet, column)
     groups = spellings.groups(exact if names == "exact" else loose)
-    if groups.max() + 1 < len(groups):
-        for one, other in spellings.joined(groups, spellings.groups(sure)) * (names == "auto"):
-            raise OptionError(
-                f"names must say whether {spellings.describe(one)} and {spellings.describe(other)} "
-                f"in {sheet.name} are two {column}s (names=exact) or one (names=loose)"
-            )
-        if pairs := spellings.joined(groups, spellings.groups(exact)):
-            merged = [(spellings.values[one], spellings.values[other]) for one, other in pairs[:9]]
-            notes.append(f"Spellings that are read as one {column}: {brief(merged, 200)}.")
+    if names == "auto" and joins_any(groups):
+        spellings.refuse_doubtful(groups, spellings.groups(sure))
+    notes += spellings.notes(groups)
     return groups[spellings.codes[0]], spellings.names(groups)
 
 

@@ -57,7 +57,7 @@ def _readings(sheet: Sheet, column: str, codes: ndarray, values: list[Any]) -> l
         return [numbers]
 
     def times(**options: Any) -> pd.Series:
-        with warnings.catch_warnings(action="ignore"):  # of how it has guessed the format
+        with warnings.catch_warnings(action="ignore"):  # it warns that it guesses the format
             return pd.to_datetime(texts, utc=True, errors="coerce", **options)
 
     tried = [times(format="ISO8601")]

@@ -17,7 +17,7 @@ from mcrl_torch.envs.base import Env
 from mcrl_torch.envs.foreign import adapt
 from mcrl_torch.envs.stepped import SteppedEnv
 from mcrl_torch.logs.log import ENDED, MAX_STEPS, Log
-from mcrl_torch.solving.tasks import stored_policy, task_for
+from mcrl_torch.solving.tasks import task_for
 
 Episodes = Annotated[int, Range(1, MAX_STEPS)]
 
@@ -65,8 +65,6 @@ def record(
 
 def policy_table(option: str, policy: Any, env: Env, gamma: float) -> ndarray:
     """[S, A]: the policy that the option names or holds."""
-    if isinstance(policy, pd.DataFrame):
-        return stored_policy(env, gamma, policy)[0]
     return probabilities(option, policy, task_for(env, gamma, env.time_limit))
 
 

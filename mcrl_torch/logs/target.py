@@ -1,8 +1,8 @@
 """The policy to judge, as a table over a log's states and actions."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,34 +11,32 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from mcrl_torch.checks import OptionError, UserError, brief, plain
+from mcrl_torch.checks import OptionError, brief, plain
 from mcrl_torch.envs.foreign import adapt
 from mcrl_torch.logs.log_file import LogFile, check_size
 from mcrl_torch.logs.recording import action_names, policy_table, state_names
 from mcrl_torch.reading.names import exact, loose, sure
-from mcrl_torch.reading.sheet import read_sheet
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.solving import policy_file
 from mcrl_torch.storage.folder import POLICY
 
 
 def as_table(policy: Any, file: LogFile, env: Any, gamma: float) -> Any:
-    """`policy` as a DataFrame or a file's path, whichever way it was given."""
-    if isinstance(policy, pd.DataFrame):
+    """`policy` as a source for `policy_file.read_rows`, whichever way it was given."""
+    if isinstance(policy, pd.DataFrame | pd.Series | Mapping):
         return policy
     if isinstance(policy, str | PathLike) and policy != "uniform":
         path = Path(policy).expanduser()
         for each in [path] if env is not None else [path, path / POLICY]:  # a job's folder has one
             if os.path.isfile(each):
                 return each
-    if isinstance(policy, Mapping | pd.Series):
-        return policy_file.from_mapping(policy)
     if env is not None:
         env = adapt(env)
         table = policy_table("policy", policy, env, gamma)
         state, action = np.nonzero(table)
         return _frame(state_names(env, state), action_names(env, state, action), table[table > 0])
     if isinstance(policy, str) and policy == "uniform":
-        file.notes.append(f"Uniform means each of the log's {len(file.actions)} actions alike.")
+        file.notes.append(f"Uniform gives the log's {len(file.actions)} actions equal chances.")
         table = np.full(file.log.shape, 1 / len(file.actions))
         return listing(table, file.states, file.actions)
     if isinstance(policy, str | PathLike):
@@ -67,63 +65,57 @@ def _frame(state: Any, action: Any, probability: ndarray) -> pd.DataFrame:
 
 
 def read_target(
-    source: Any, file: LogFile, names: str, **options: Any
+    source: Any, file: LogFile, names: str, options: FileOptions
 ) -> tuple[ndarray, list[Any]]:
     """[S, A] probabilities, and the names of the A actions: the log's, and then any new ones.
 
     The policy may have states that the log lacks, but must have all of the log's.
     """
-    with _about_the_policy():
-        sheet = read_sheet(source, policy_file.COLUMNS, **options)
-        new_states = _new(sheet.distinct("state")[1], file.states, names)
-        new_actions = _new(
-            _actions_in(sheet.distinct("action")[1], file.actions), file.actions, names
-        )
-        states, actions = file.states + new_states, file.actions + new_actions
-        check_size(f"{sheet.name}, with the log,", len(states), len(actions))
-        found = policy_file.read_policy(source, states, actions, **options)
+    sheet = policy_file.read_rows(source, options)
+    new_states = _new(sheet.distinct("state")[1], file.states, names)
+    new_actions = _new(_actions_in(sheet.distinct("action")[1], file.actions), file.actions, names)
+    states, actions = file.states + new_states, file.actions + new_actions
+    check_size(f"{sheet.name}, with the log,", len(states), len(actions))
+    found = policy_file.read_policy(sheet, states, actions)
     if (missing := found.rows[: len(file.states)] < 0).any():
-        name = "the policy" if isinstance(source, pd.DataFrame) else sheet.name
-        cause = f"unknown state {brief(file.states[missing.argmax()])}: {name} has no row for it"
+        state = brief(file.states[missing.argmax()])
+        cause = f"unknown state {state}: {sheet.name} has no row for it"
         raise file.sheet.error(file.rows[file.log.state == missing.argmax()].min(), cause)
     for kind, new in [("States", new_states), ("Actions", new_actions)]:
         if new:
             file.notes.append(f"{kind} of the policy that are not in the log: {brief(new, 100)}.")
-    file.notes.extend(note.replace("Columns", "Columns of the policy", 1) for note in sheet.notes)
+    file.notes.extend(sheet.notes("Columns of the policy"))
     return found.chances[: len(file.states)], actions
-
-
-@contextmanager
-def _about_the_policy() -> Iterator[None]:
-    """The table reader's messages would name the options that belong to the log."""
-    try:
-        yield
-    except UserError as error:
-        text = policy_file.with_policy_options(str(error))
-        raise UserError(text.replace("the DataFrame", "the policy")) from None
 
 
 def _actions_in(cells: list[Any], known: list[Any]) -> list[Any]:
     """A cell may hold several actions, as "up or left" and "up (0.9) or left (0.1)" do."""
     whole, found = set(loose(known)), []
+
+    def is_action(name: str) -> bool:
+        return loose([name])[0] in whole
+
     for cell, key in zip(cells, loose(cells), strict=True):
-        is_mix = " or " in str(cell) and key not in whole
-        found += [x.rpartition(" (")[0] or x for x in cell.split(" or ")] if is_mix else [cell]
+        if " or " in str(cell) and key not in whole:
+            found += [name for name, _ in policy_file.parts_of(str(cell), is_action)]
+        else:
+            found.append(cell)
     return found
 
 
 def _new(spellings: list[Any], known: list[Any], names: str) -> list[Any]:
     """The names that are not `known`. If a policy has both `a` and `A`, those are two names."""
     typed = set(exact(known))
-    texts = [x if x in typed else x.removeprefix("'") for x in exact(spellings)]  # as we write CSV
+    # Our own CSV files put an apostrophe before some names.
+    texts = [x if x in typed else x.removeprefix("'") for x in exact(spellings)]
     if typed.issuperset(texts):
         return []
     close = exact if names == "exact" else sure
     keys, known_keys = close(texts), close(known)
     taken, listed = set(known_keys), set(keys)
+    # A known name that the policy does not list may be there under a looser spelling.
     unmatched = [name for name, key in zip(known, known_keys, strict=True) if key not in listed]
     free = set() if names == "exact" or not unmatched else set(loose(unmatched))
     rows = zip(texts, keys, loose(texts), strict=True)
-    return list(
-        {key: x for x, key, vague in rows if key not in taken and vague not in free}.values()
-    )
+    new = {key: text for text, key, loose_key in rows if key not in taken and loose_key not in free}
+    return list(new.values())

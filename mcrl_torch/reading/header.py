@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
-from mcrl_torch.checks import OptionError, UserError, brief, check
+from mcrl_torch.checks import UserError, brief, check
+from mcrl_torch.reading.options import FileOptions
 
 Place = TypeVar("Place")
 
@@ -37,15 +38,16 @@ DONE = Column("terminated terminal is_done is_terminal ends", "flag", required=F
 
 
 class Header:
-    """Matches headings with `wanted`. `chosen` is the user's {column: heading}, or None."""
+    """Matches a table's headings with the `wanted` columns, or with those that `options` give."""
 
-    def __init__(self, wanted: Mapping[str, Column], chosen: Mapping[str, Any] | None) -> None:
-        self.wanted = wanted
-        self.chosen = dict(check("columns", chosen, Mapping | None) or {})
-        if not self.chosen.keys() <= wanted.keys():  # pandas renames the other way round
+    def __init__(self, wanted: Mapping[str, Column], options: FileOptions) -> None:
+        self.wanted, self.options = wanted, options
+        self.chosen = dict(check(options.name("columns"), options.columns, Mapping | None) or {})
+        if not self.chosen.keys() <= wanted.keys():  # it may be {heading: column}, as in pandas
             if not all(str(name) in wanted for name in self.chosen.values()):
-                stranger = next(name for name in self.chosen if name not in wanted)
-                raise OptionError(f"columns can map {', '.join(wanted)}; not {brief(stranger)}")
+                unknown = next(name for name in self.chosen if name not in wanted)
+                cause = f"can map {', '.join(wanted)}; not {brief(unknown)}"
+                raise options.error("columns", cause)
             self.chosen = {name: heading for heading, name in self.chosen.items()}
 
     def places(self, headings: Sequence[Any]) -> dict[str, list[int]]:
@@ -56,7 +58,7 @@ class Header:
             found[name] = typed or [i for i, x in enumerate(letters) if x == _letters(heading)]
         taken = {i for places in found.values() for i in places}
         for name in self.wanted.keys() - self.chosen.keys():
-            for spellings in ([name], self.wanted[name].aliases.split()):  # its own name wins
+            for spellings in ([name], self.wanted[name].aliases.split()):  # its own name first
                 keys = set(map(_letters, spellings))
                 found[name] = found.get(name) or [
                     i for i, each in enumerate(letters) if each in keys and i not in taken
@@ -70,7 +72,7 @@ class Header:
         return [name for name in needed if name not in places]
 
     def best(self, rows: Iterable[tuple[Place, Sequence[Any]]]) -> tuple[Place, Sequence[Any]]:
-        """The first of the (place, cells) that is a whole header, or else the nearest to one."""
+        """The first of the (place, cells) that has all the columns, or else has the most."""
         tried = []
         for row in rows:
             if not (missing := self.missing(row[1])):
@@ -83,19 +85,23 @@ class Header:
         if missing := self.missing(headings):
             names = " or ".join(str(self.chosen.get(name, name)) for name in missing)
             has = brief([heading for heading in headings if heading != ""], 100)
-            raise UserError(
-                f"{where}: no column is named {names} in {has}; "
-                f"the option columns can name one, as in columns.{missing[0]}=HEADING"
-            )
+            advice = self._advice("correct the header", missing[0])
+            raise UserError(f"{where}: no column is named {names} in {has}; {advice}")
         places = self.places(headings)
         for name, (first, *others) in places.items():
             if others:
                 raise UserError(
                     f"{where}: both {brief(headings[first])} and {brief(headings[others[0]])} "
-                    f"could be the column {name}; rename one, or choose with columns.{name}=HEADING"
+                    f"could be the column {name}; {self._advice('rename one', name)}"
                 )
         return {name: first for name, (first,) in places.items()}
 
+    def _advice(self, in_the_file: str, column: str) -> str:
+        if not self.options.can_be_given:
+            return in_the_file
+        return f"{in_the_file}, or give {self.options.prefix}columns.{column}=HEADING"
+
 
 def _letters(heading: Any) -> str:
+    """`heading` in lower case, with no spaces or punctuation. s' differs from s: it is sprime."""
     return re.sub(r"[\W_]", "", re.sub("(?<=\\w)['\u2019\u2032]", "prime", str(heading).casefold()))

@@ -1,8 +1,8 @@
 """Deciding when two spellings are one name.
 
-`exact` ignores only extra spaces. `sure` also ignores what typing varies: the case of a word, a
-closing full stop, spaces beside punctuation, and ".0" after a whole number. `loose` also joins
-names that some people would mean to be different: `a` and `A`, or `1.1` and `1.10`.
+`exact` ignores only extra spaces. `sure` also ignores small differences in typing: the case of a
+word, a full stop at the end, spaces beside punctuation, and ".0" after a whole number. `loose` also
+joins names that some people would mean to be different: `a` and `A`, or `1.1` and `1.10`.
 """
 
 import re
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from mcrl_torch.checks import brief
+from mcrl_torch.checks import OptionError, brief
 from mcrl_torch.reading.sheet import Sheet
 
 Matching = Callable[[Sequence[Any]], list[str]]  # a key for each name; equal keys are one name
@@ -79,18 +79,41 @@ class Spellings:
                 return numbers
         return [text if isinstance(x, str) else x for x, text in zip(firsts, texts, strict=True)]
 
-    def joined(self, groups: ndarray, finer: ndarray) -> list[tuple[int, int]]:
+    def refuse_doubtful(self, groups: ndarray, finer: ndarray) -> None:
+        """Ask the user about any two spellings that are one name in `groups` and two in `finer`."""
+        for one, other in self._joined(groups, finer):
+            raise OptionError(
+                f"names must say whether {self._describe(one)} and {self._describe(other)} in "
+                f"{self.sheet.name} are two names (names=exact) or one (names=loose)"
+            )
+
+    def notes(self, groups: ndarray, shown: int = 8) -> list[str]:
+        """A sentence that lists the spellings which are one name in `groups`, if there are any."""
+        pairs = self._joined(groups, self.groups(exact)) if joins_any(groups) else []
+        if not pairs:
+            return []
+        texts = [f"{brief(self.values[a])} and {brief(self.values[b])}" for a, b in pairs[:shown]]
+        if len(pairs) > shown:
+            texts.append(f"and {len(pairs) - shown:,} more")
+        return [f"Spellings that are read as one name: {'; '.join(texts)}."]
+
+    def _joined(self, groups: ndarray, finer: ndarray) -> list[tuple[int, int]]:
         """Pairs of spellings that are one name in `groups`, and two names in `finer`."""
         first = np.unique(groups, return_index=True)[1][groups]
         return [(int(first[i]), int(i)) for i in np.flatnonzero(finer != finer[first])]
 
-    def describe(self, spelling: int) -> str:
+    def _describe(self, spelling: int) -> str:
         """A spelling, with the line on which it is first used."""
         row = int(np.any([codes == spelling for codes in self.codes], axis=0).argmax())
         return f"{brief(self.values[spelling])} ({self.sheet.place(row)})"
 
 
 _WHOLE_NUMBERS = re.compile(r"(?:(?:0|-?[1-9][0-9]{0,17})(?:\.0+)?\n)++")
+
+
+def joins_any(groups: ndarray) -> bool:
+    """Whether two spellings are one name in `groups`, as `Spellings.groups` gives them."""
+    return bool(groups.max() + 1 < len(groups))
 
 
 def look_up(sheet: Sheet, column: str, known: Sequence[Any], allow_empty: bool = False) -> ndarray:
@@ -100,7 +123,7 @@ def look_up(sheet: Sheet, column: str, known: Sequence[Any], allow_empty: bool =
     """
     codes, values = sheet.distinct(column, allow_empty)
     found = np.full(len(values), -1)
-    # Our own CSV files put an apostrophe before a name that a spreadsheet would take for a formula.
+    # Our own CSV files put an apostrophe before a name that a spreadsheet would run as a formula.
     unquoted = [str(value).removeprefix("'") for value in values]
     for matching, names in [(exact, values), (exact, unquoted), (sure, unquoted), (loose, values)]:
         if (found < 0).any():

@@ -1,4 +1,4 @@
-"""The one reader of tables: transitions, policies and logs, as people save them."""
+"""The one reader of users' tables: transitions, policies, logs, starting values and features."""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -14,6 +14,7 @@ from numpy import ndarray
 from mcrl_torch.checks import OptionError, UserError, brief
 from mcrl_torch.reading import numerals, sources
 from mcrl_torch.reading.header import Column, Header
+from mcrl_torch.reading.options import NO_OPTIONS, FileOptions
 from mcrl_torch.reading.text_file import open_text, within_limit
 
 BYTES_PER_ROW, MAX_WORKBOOK_BYTES = 100, 100_000_000
@@ -25,34 +26,31 @@ FLAGS |= dict.fromkeys(["false", "f", "no", "n", "0", "0.0", ""], False)
 def read_sheet(
     source: Any,
     wanted: Mapping[str, Column],
+    options: FileOptions = NO_OPTIONS,
     *,
-    columns: Mapping[str, Any] | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
     max_rows: int = 5_000_000,
+    frame_name: str = "the DataFrame",
 ) -> "Sheet":
     """Read the `wanted` columns of a table. A title above the header and empty rows are skipped.
 
     Args:
         source: A DataFrame, or the path of a CSV file, a workbook or a Parquet file.
         wanted: Our name for each column, with its other headings and its kind.
-        columns: The user's own heading for some of those, as in `{"state": "Ward"}`.
-        encoding: That of a CSV file.
-        sheet: The sheet of a workbook. By default, the only one that has the columns.
+        options: What the user has said about this file.
         max_rows: A longer table is refused.
+        frame_name: What messages call `source`, if it is a DataFrame.
     """
-    header = Header(wanted, columns)
+    header = Header(wanted, options)
     if isinstance(source, pd.DataFrame):
-        cells = sources.from_frame(source, header)
+        cells = sources.from_frame(source, header, frame_name)
     elif not isinstance(source, str | PathLike):
         raise OptionError(f"path must be a file's path or a DataFrame, not {brief(source)}")
     elif (path := Path(source)).suffix.lower() in sources.WORKBOOKS:
-        title = None if sheet is None else str(sheet)
-        cells = sources.from_workbook(within_limit(path, MAX_WORKBOOK_BYTES), header, title)
+        cells = sources.from_workbook(within_limit(path, MAX_WORKBOOK_BYTES), header)
     elif path.suffix.lower() in (".parquet", ".pq"):
         cells = sources.from_parquet(within_limit(path, BYTES_PER_ROW * max_rows), header, max_rows)
     else:
-        with open_text(path, encoding, BYTES_PER_ROW * max_rows) as file:
+        with open_text(path, options, BYTES_PER_ROW * max_rows) as file:
             cells = sources.from_text(path, file, header, max_rows)
     sources.refuse_too_many(cells.name, len(cells.frame), max_rows)
     return Sheet(cells, wanted)
@@ -64,7 +62,6 @@ class Sheet:
     Attributes:
         name: The file, for messages.
         unused: The headings of the columns that were not wanted.
-        notes: Sentences for the user: the columns that were not used.
     """
 
     def __init__(self, cells: sources.Cells, wanted: Mapping[str, Column]) -> None:
@@ -79,15 +76,17 @@ class Sheet:
         self._columns = {name: column.iloc[kept] for name, column in found.items()}
         self._empty = {name: mask[kept] for name, mask in empty.items()}
         used = cells.positions.values()
-        unused = [x for i, x in enumerate(cells.headings) if i not in used and str(x).strip()]
-        self.unused = unused
-        self.notes = [f"Columns that are not used: {brief(unused, 200)}."] if unused else []
+        self.unused = [x for i, x in enumerate(cells.headings) if i not in used and str(x).strip()]
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __contains__(self, column: str) -> bool:
         return column in self._columns
+
+    def notes(self, columns: str = "Columns") -> list[str]:
+        """A sentence that lists the unused columns, if there are any. It begins with `columns`."""
+        return [f"{columns} that are not used: {brief(self.unused, 200)}."] if self.unused else []
 
     def place(self, row: int) -> str:
         """Where a row is in the file, such as "line 7"."""
@@ -126,7 +125,7 @@ class Sheet:
         is_chance = self._wanted[column].kind == "probability"
         if self._columns[column].dtype.kind in "iuf" and not self._empty[column].any():
             values = self._columns[column].to_numpy(dtype=float)
-        elif is_chance:  # it cannot be in the thousands, so whichever mark it has is a decimal one
+        elif is_chance:  # it cannot be above 1, so a comma in it is always a decimal mark
             values = self._each(column, lambda x: numerals.parse(str(x).replace(",", "."), "."))
         else:
             values = self._each(column, self._number)
@@ -150,7 +149,7 @@ class Sheet:
     @property
     def _why_empty(self) -> str:
         is_workbook = ", sheet " in self.name
-        return "; a merged cell, or a formula with no result, counts as empty" * is_workbook
+        return "; a merged cell, or a formula with an error, counts as empty" if is_workbook else ""
 
     def _each(self, column: str, read: Callable[[Any], Any], allow_empty: bool = False) -> ndarray:
         """`read` of each cell. It sees each different value once, and may raise ValueError."""
@@ -170,7 +169,7 @@ class Sheet:
 
     @cached_property
     def _decimal_mark(self) -> str | None:
-        """The one that the table's numbers use, if they show it."""
+        """The point or the comma, if the table's numbers show which one they use."""
         texts: dict[str, list[str]] = {"probability": [], "number": []}
         for name, column in self._columns.items():
             with suppress(KeyError):
@@ -187,14 +186,14 @@ class Sheet:
             if not (empty := _is_empty(cells.frame[i])).all():
                 raise UserError(
                     f"{self.name}, {cells.place(int(empty.argmin()))}: more cells than the "
-                    f"header; quote text that holds {cells.separator!r}"
+                    f"header; put double quotes around text that contains {cells.separator!r}"
                 )
 
 
 def _is_empty(column: pd.Series) -> ndarray:
     empty = column.isna()
     if column.dtype.kind not in "iufbM":
-        text = column.astype(sources.TEXT)
+        text = column.astype("string[pyarrow]")
         empty |= (text == "") | text.str.isspace()
     return empty.to_numpy(dtype=bool)
 

@@ -2,21 +2,22 @@
 
 import csv
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 import pandas as pd
+import pyarrow as pa
 from pandas.errors import DtypeWarning, ParserError, ParserWarning
 
-from mcrl_torch.checks import OptionError, UserError, brief
+from mcrl_torch.checks import UserError, brief
 from mcrl_torch.reading.header import Header
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-NUMERIC, TEXT = ("number", "probability"), "string[pyarrow]"
+TEXT = pd.ArrowDtype(pa.large_string())  # pandas reads this type four times as fast as `str`
 MAX_TITLE_LINES = 100
 SPARE_CELLS = 30  # the empty cells that a row may have beyond the header
 
@@ -32,7 +33,7 @@ class Cells(NamedTuple):
     separator: str = ""
 
 
-def from_frame(frame: pd.DataFrame, header: Header, name: str = "the DataFrame") -> Cells:
+def from_frame(frame: pd.DataFrame, header: Header, name: str) -> Cells:
     """An index with names, such as `set_index("state")` makes, counts as columns."""
     labels = frame.index
     if all(level is not None and level not in frame.columns for level in labels.names):
@@ -52,11 +53,14 @@ def from_parquet(path: Path, header: Header, max_rows: int) -> Cells:
     return from_frame(frame, header, str(path))
 
 
-def from_workbook(path: Path, header: Header, sheet: str | None) -> Cells:
-    """With no `sheet`, exactly one of the sheets must have the columns."""
+def from_workbook(path: Path, header: Header) -> Cells:
+    """If the options name no sheet, exactly one of the sheets must have the columns."""
+    options = header.options
+    sheet = None if options.sheet is None else str(options.sheet)
     with _unreadable(path, "a workbook"), pd.ExcelFile(path, engine="calamine") as book:
         if sheet is not None and sheet not in book.sheet_names:
-            raise OptionError(f"sheet must be one of {brief(book.sheet_names)}, not {brief(sheet)}")
+            cause = f"must be one of {brief(book.sheet_names)}, not {brief(sheet)}"
+            raise options.error("sheet", cause)
         titles = book.sheet_names if sheet is None else [sheet]
         frames = pd.read_excel(book, titles, header=None, dtype=object, na_filter=False)
     tops = {
@@ -67,7 +71,11 @@ def from_workbook(path: Path, header: Header, sheet: str | None) -> Cells:
     if not tops:
         raise UserError(f"{path} is empty")
     if len(fitting := [title for title in tops if not header.missing(tops[title][1])]) > 1:
-        raise OptionError(f"sheet must say which sheet of {path} to read: {brief(fitting)}")
+        if options.can_be_given:
+            raise options.error(
+                "sheet", f"must say which sheet of {path} to read: {brief(fitting)}"
+            )
+        raise UserError(f"{path} has the columns in several sheets, {brief(fitting)}; keep one")
     title, headings = header.best((title, top[1]) for title, top in tops.items())
     name, top = f"{path}, sheet {title}", tops[title][0]
     positions = header.positions(headings, f"{name}, row {top}")
@@ -75,54 +83,26 @@ def from_workbook(path: Path, header: Header, sheet: str | None) -> Cells:
 
 
 def from_text(path: Path, file: TextIO, header: Header, max_rows: int) -> Cells:
-    """The header is the first line that names the columns, with whichever separator does so."""
+    """The cells of the CSV file `path`, which is open as `file`."""
     lines = [line[:100_000] for line in islice(file, MAX_TITLE_LINES)]
     if not "".join(lines).strip():
         raise UserError(f"{path} is empty")
-    if "\0" in lines[0]:
+    if "\0" in lines[0]:  # as in UTF-16 text that is read as UTF-8
         raise UnicodeError
+    _refuse_a_long_file(path, file, max_rows)
+    # The header is the first line that names the columns, with whichever separator does so.
     (top, separator), headings = header.best(
         ((n, each), next(csv.reader([line], delimiter=each, skipinitialspace=True)))
         for n, line in enumerate(lines, 1)
         for each in ",;\t|"
     )
     positions = header.positions(headings, f"{path}, line {top}")
-    numeric = {i for name, i in positions.items() if header.wanted[name].kind in NUMERIC}
-    labels = {i for name, i in positions.items() if header.wanted[name].kind in ("label", "flag")}
-
-    # Given a path, pandas reads on all cores. But it might take a title's quote for a cell's.
-    whole_file = {"filepath_or_buffer": Path(file.name), "encoding": file.encoding, "skiprows": 1}
-    if Path(file.name).stat().st_size > 10 * max_rows:
-        breaks = sum(block.count("\n") for block in iter(partial(file.read, 10**7), ""))
-        refuse_too_many(str(path), breaks, max_rows)
-
-    def read(width: int, as_numbers: set[int]) -> pd.DataFrame:
-        file.seek(0)
-        for _ in range(top):
-            file.readline()
-        with warnings.catch_warnings(action="error", category=ParserWarning):  # of lost cells
-            warnings.simplefilter("ignore", DtypeWarning)  # such a column is read again as text
-            return pd.read_csv(
-                **({"filepath_or_buffer": file} if top > 1 else whole_file),
-                sep=separator,
-                names=range(width),
-                dtype={i: TEXT for i in positions.values() if i not in as_numbers},
-                **CSV_OPTIONS,
-            )
-
+    kinds = {i: header.wanted[name].kind for name, i in positions.items()}
     try:
-        # Where semicolons separate, 1.250 may be over a thousand, so pandas must not decide.
-        frame = read(len(headings), labels if separator == ";" else labels | numeric)
-        has_fractions = any(frame[i].dtype in (float, object) for i in labels)  # 1.1 is not 1.10
-        has_text = separator != ";" and any(frame[i].dtype.kind not in "iuf" for i in numeric)
-        if has_fractions or has_text:
-            frame = read(len(headings), set())
-    except (ParserError, ParserWarning):
-        try:
-            frame = read(len(headings) + SPARE_CELLS, set())
-        except (ParserError, ParserWarning) as error:
-            cause = "a quote is never closed" if "EOF" in str(error) else "a row has too many cells"
-            raise UserError(f"{path}, below line {top}: {cause}") from None
+        frame = _rows(file, top, separator, len(headings), kinds)
+    except (ParserError, ParserWarning) as error:
+        cause = "a quote is never closed" if "EOF" in str(error) else "a row has too many cells"
+        raise UserError(f"{path}, below line {top}: {cause}") from None
 
     def place(row: int) -> str:
         texts = frame[:row].select_dtypes(exclude="number").astype(str)
@@ -130,6 +110,50 @@ def from_text(path: Path, file: TextIO, header: Header, max_rows: int) -> Cells:
         return f"line {top + 1 + row + int(breaks)}"
 
     return Cells(str(path), frame, headings, positions, place, separator)
+
+
+def _refuse_a_long_file(path: Path, file: TextIO, max_rows: int) -> None:
+    """Count the remaining lines of a large file, which is much quicker than reading its cells."""
+    if Path(file.name).stat().st_size > 8 * max_rows:
+        for rows in accumulate(block.count("\n") for block in iter(partial(file.read, 10**6), "")):
+            refuse_too_many(str(path), rows, max_rows)
+
+
+def _rows(
+    file: TextIO, top: int, separator: str, width: int, kinds: Mapping[int, str]
+) -> pd.DataFrame:
+    """The rows below line `top`. `kinds` has the kind of each wanted column, by its position.
+
+    Pandas reads plain numbers quickly. Where it could misread one, the cells are kept as text.
+    """
+    read = partial(_read_csv, file, top, separator)
+    labels = {i for i, kind in kinds.items() if kind in ("label", "flag")}
+    numbers = {i for i, kind in kinds.items() if kind in ("number", "probability")}
+    if separator == ";":  # then 1.250 may be over a thousand
+        numbers = set()
+    try:
+        frame = read(width, as_text=kinds.keys() - labels - numbers)
+    except (ParserError, ParserWarning):
+        return read(width + SPARE_CELLS, as_text=kinds.keys())
+    has_fractions = any(frame[i].dtype in (float, object) for i in labels)  # 1.1 is not 1.10
+    has_text = any(frame[i].dtype.kind not in "iuf" for i in numbers)
+    return read(width, as_text=kinds.keys()) if has_fractions or has_text else frame
+
+
+def _read_csv(
+    file: TextIO, top: int, separator: str, width: int, as_text: Iterable[int]
+) -> pd.DataFrame:
+    # Given a path, pandas reads on all cores. But a quote in a title could make it skip too much.
+    source: dict[str, Any] = {"filepath_or_buffer": file}
+    if top == 1:
+        source = {"filepath_or_buffer": Path(file.name), "encoding": file.encoding, "skiprows": 1}
+    file.seek(0)
+    for _ in range(top):
+        file.readline()
+    with warnings.catch_warnings(action="error", category=ParserWarning):  # it warns of lost cells
+        warnings.simplefilter("ignore", DtypeWarning)  # such a column is read again as text
+        dtype = dict.fromkeys(as_text, TEXT)
+        return pd.read_csv(**source, sep=separator, names=range(width), dtype=dtype, **CSV_OPTIONS)
 
 
 CSV_OPTIONS: dict[str, Any] = {

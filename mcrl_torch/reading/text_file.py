@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from mcrl_torch.checks import OptionError, UserError, brief, check
+from mcrl_torch.checks import UserError, brief, check
+from mcrl_torch.reading.options import FileOptions
 
 PACKAGE = Path(__file__).parents[1]
 CONF = PACKAGE / "conf" if (PACKAGE / "conf").is_dir() else PACKAGE.parent / "conf"  # our presets
@@ -25,21 +26,27 @@ def within_limit(path: Path, max_bytes: int) -> Path:
 
 
 @contextmanager
-def open_text(path: Path, encoding: str, max_bytes: int) -> Iterator[TextIO]:
-    """The open file. Text that is not in `encoding` is refused, with the option to change."""
+def open_text(path: Path, options: FileOptions, max_bytes: int) -> Iterator[TextIO]:
+    """The open file. Text that is not in the encoding of `options` is refused."""
+    encoding = check(options.name("encoding"), options.encoding, str)
     try:
-        codec = codecs.lookup(check("encoding", encoding, str)).name
+        codec = codecs.lookup(encoding).name
         with open(within_limit(path, max_bytes), encoding=_WITH_MARK.get(codec, codec)) as file:
             yield file
     except UnicodeError:
-        raise OptionError(
-            f"encoding is {encoding}, but {path} is not {encoding} text; give its encoding. "
-            "Excel writes cp1252 (CSV, in western Europe and America) or utf-16 (Unicode text)"
+        cause = f"{path} is not {encoding} text"
+        if not options.can_be_given:
+            raise UserError(f'{cause}; save it as "CSV UTF-8", or as a workbook') from None
+        raise options.error(
+            "encoding",
+            f"is {encoding}, but {cause}; give its encoding. "
+            "Excel writes cp1252 (CSV, in western Europe and America) or utf-16 (Unicode text)",
         ) from None
     except LookupError as error:
-        if type(error) is not LookupError:  # a KeyError or IndexError of the caller's
+        if type(error) is not LookupError:  # a KeyError or IndexError from the caller's block
             raise
-        raise OptionError(f"encoding must name a text encoding, not {brief(encoding)}") from None
+        cause = f"must name a text encoding, not {brief(encoding)}"
+        raise options.error("encoding", cause) from None
 
 
 _WITH_MARK = {"utf-8": "utf-8-sig"}  # which also reads a file that begins with a byte-order mark

@@ -1,6 +1,6 @@
 """The answer to one problem, in NumPy arrays. The command and `solve` both present it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property, partial
 from itertools import islice
 from os import PathLike, fspath
@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from numpy import ndarray
 
-from mcrl_torch.agents.policies import probabilities
+from mcrl_torch.agents.policies import lists_states, probabilities
 from mcrl_torch.agents.task import Task
 from mcrl_torch.checks import OptionError, Probability, Range, Timeout, UserError, check
 from mcrl_torch.envs.base import Env
@@ -18,12 +18,14 @@ from mcrl_torch.exact import textbook
 from mcrl_torch.exact.arrays import with_progress
 from mcrl_torch.exact.solver import Solver
 from mcrl_torch.exact.textbook import Sweep
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.solving.limits import differs, distinct, in_words
 from mcrl_torch.solving.tasks import is_stored_policy, named_policy, solver_for, stored_policy
 
 Method = Literal["fast", "value_iteration", "policy_iteration"]
-MAX_SWEEPS, MAX_KEPT = 20_000, 100_000_000  # the latter counts the numbers in all sweeps
-MAX_NOTE_WORK = 200_000_000  # transitions, to see if the default timeout of training would matter
+MAX_SWEEPS = 20_000
+MAX_KEPT = 100_000_000  # the numbers in all sweeps together
+MAX_NOTE_WORK = 200_000_000  # steps times transitions, to see whether training's timeout matters
 
 
 class Answer:
@@ -45,11 +47,11 @@ class Answer:
         policy: Any,
         method: Any,
         first_policy: Any,
-        columns: Any = None,
-        sheet: Any = None,
-        encoding: Any = "utf-8",
+        policy_columns: Any = None,
+        policy_sheet: Any = None,
+        policy_encoding: Any = "utf-8",
     ) -> None:
-        self._reading = {"columns": columns, "sheet": sheet, "encoding": encoding}
+        self._reading = FileOptions(policy_columns, policy_sheet, policy_encoding, "policy_")
         self.env, self.gamma = env, check("gamma", gamma, Probability)
         self.timeout = check("timeout", timeout, Timeout | None)
         self.method = check("method", method, Method)
@@ -101,13 +103,11 @@ class Answer:
     def _policy(self, option: str, policy: Any) -> tuple[ndarray, ndarray]:
         """Its probabilities, [S, A], and the states that it lists, [S]."""
         env, policy = self.env, fspath(policy) if isinstance(policy, PathLike) else policy
-        is_frame = "state" in map(str.lower, map(str, getattr(policy, "columns", ())))
-        is_frame |= hasattr(policy, "columns") and any(x.kind == "O" for x in policy.dtypes)
-        is_table = is_frame or isinstance(policy, Mapping)  # a frame of numbers alone is [S, A]
+        is_table = lists_states(policy, env.offered.shape)
         if is_table or is_stored_policy(env, policy):
             source = policy if is_table else Path(policy).expanduser()
             try:
-                return stored_policy(env, self.gamma, source, **self._reading)
+                return stored_policy(env, self.gamma, source, self._reading)
             except UserError as error:
                 raise OptionError(f"{option}: {error}") from None
         everywhere = np.ones(env.nS, dtype=bool)
@@ -146,7 +146,7 @@ class Answer:
         if np.isinf(v).any():
             best = " The best policy is the one that earns most per step." * self.is_best
             yield (
-                f"Some values are infinite, because rewards can go on for ever.{best} "
+                f"Some values are infinite, because rewards can continue for ever.{best} "
                 "For finite values, give a gamma below 1, or a timeout."
             )
         if np.isnan(v).any():
@@ -154,7 +154,7 @@ class Answer:
         if left_out := np.count_nonzero(_worth_showing(self.solver) & ~self.states):
             yield (
                 f"States that the policy does not list, and never reaches: {left_out:,}. "
-                "There it is taken to act at random."
+                "In those states it acts at random."
             )
 
     def _about_limit(self) -> Iterator[str]:
@@ -185,7 +185,7 @@ class Answer:
 
 
 def _worth_showing(solver: Solver) -> ndarray:
-    """[S]: the states with actions, but for endings that have some, as FrozenLake's holes do."""
+    """[S]: the states with actions, except endings that list some, as FrozenLake's holes do."""
     model = solver.model
     if (
         model.observation is not None

@@ -27,7 +27,7 @@ class Sweep(NamedTuple):
 class Solution:
     """The exact answer to one problem, with S states and A actions. Printing it shows a table.
 
-    With a timeout, `policy`, `q` and `v` are those with all steps to go.
+    With a timeout, `policy`, `q` and `v` are those before the first step.
 
     Attributes:
         start_return: The mean return from the start.
@@ -98,7 +98,7 @@ def solve(
         first_policy: The policy that policy iteration begins with.
         policy_columns: A policy table's own headings, as in `{"state": "Ward"}`.
         policy_sheet: The policy's sheet in a workbook, if several fit.
-        policy_encoding: That of a policy's CSV file.
+        policy_encoding: The encoding of a policy's CSV file.
     """
     reading = policy_columns, policy_sheet, policy_encoding
     return Solution(Answer(adapt(env), gamma, timeout, policy, method, first_policy, *reading))

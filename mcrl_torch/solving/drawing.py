@@ -52,7 +52,7 @@ def overview(answer: Answer, chosen: Sequence[int] | None) -> Image:
 
 def _snapshot(answer: Answer, caption: str, v: np.ndarray, policy: np.ndarray) -> Snapshot:
     policy = np.where(policy.any(axis=1, keepdims=True), policy, 1.0)
-    policy /= policy.sum(axis=1, keepdims=True)  # as a painter may play it
+    policy /= policy.sum(axis=1, keepdims=True)  # because a painter may draw episodes of it
     return Snapshot(caption, answer.states, policy, v, None, None, None, not answer.is_best)
 
 

@@ -33,9 +33,8 @@ def in_short(answer: Answer) -> str:
     if (more := np.count_nonzero(answer.states) - len(rows)) > 0:
         parts[-1] += f"\n... and {more:,} more states"
     if answer.counts_steps and (steps := list(islice(changing_actions(answer), SHOWN_ROWS + 1))):
-        table = terminal_table(STEP_HEADER, steps[:SHOWN_ROWS]) + "\n..." * (
-            len(steps) > SHOWN_ROWS
-        )
+        table = terminal_table(STEP_HEADER, steps[:SHOWN_ROWS])
+        table += "\n..." if len(steps) > SHOWN_ROWS else ""
         parts += ["That is for step 0. In these states, the best action changes later:", table]
     parts.append(f"Return from the start: {in_words(answer.start_return, 8)}")
     if answer.average_reward:
@@ -82,9 +81,8 @@ def sweep_rows(answer: Answer) -> Iterator[list[Any]]:
     layout, states = answer.env.layout, np.flatnonzero(answer.states)
     names = [layout.state_name(state) for state in states.tolist()]
     for number, (v, policy, improvements) in enumerate(answer.sweeps):
-        for row in zip(
-            names, action_names(layout, states, policy), v[states].tolist(), strict=True
-        ):
+        actions = action_names(layout, states, policy)
+        for row in zip(names, actions, v[states].tolist(), strict=True):
             yield [number, improvements, *row]
 
 

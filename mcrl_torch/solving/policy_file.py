@@ -1,8 +1,7 @@
 """A policy from a table with the columns state, action and, optionally, probability."""
 
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,10 +9,11 @@ import pandas as pd
 from numpy import ndarray
 
 from mcrl_torch.checks import UserError, brief
-from mcrl_torch.envs.base import Env
+from mcrl_torch.envs.base import Env, names_of
 from mcrl_torch.exact.solver import Solver
 from mcrl_torch.reading import header
 from mcrl_torch.reading.names import look_up, sure
+from mcrl_torch.reading.options import FileOptions
 from mcrl_torch.reading.sheet import Sheet, read_sheet
 from mcrl_torch.reading.sums import beyond_rounding
 
@@ -32,25 +32,40 @@ class PolicyFile(NamedTuple):
     sheet: Sheet
 
 
+def read_rows(source: Any, options: FileOptions) -> Sheet:
+    """The rows of a policy.
+
+    Args:
+        source: A file's path or a DataFrame. Or a dict of {state: action}, or of
+            {state: {action: probability}}.
+        options: What the user has said about the file.
+    """
+    if isinstance(source, Mapping | pd.Series):
+        rows = [
+            (state, action, chance)
+            for state, x in source.items()
+            for action, chance in (x.items() if isinstance(x, Mapping) else [(x, 1)])
+        ]
+        source = pd.DataFrame(rows, columns=list(COLUMNS))
+    return read_sheet(source, COLUMNS, options, frame_name="the policy")
+
+
 def read_policy(
-    source: Any,
+    sheet: Sheet,
     states: Sequence[Any],
     actions: Sequence[Any],
     offered: ndarray | None = None,
     action_ids: ndarray | None = None,
-    **options: Any,
 ) -> PolicyFile:
     """Read a policy. A cell may hold several actions: "up or left", or "up (0.9) or left (0.1)".
 
     Args:
-        source: A DataFrame, or the path of a CSV file, a workbook or a Parquet file.
+        sheet: Its rows, from `read_rows`.
         states: The names of the S states.
         actions: The names of the A actions.
         offered: [S, A]. Whether each state has each action. By default, all have all.
         action_ids: [S, A] indices into `actions`, if each state numbers its own.
-        options: Those of `read_sheet`.
     """
-    sheet = read_sheet(source, COLUMNS, **options)
     offered = np.ones((len(states), len(actions)), bool) if offered is None else offered
     listed = look_up(sheet, "state", states)
     row, named, chance = _choices(sheet, actions)
@@ -67,84 +82,79 @@ def read_policy(
     _check_sums(sheet, row, state, chance)
     chances, rows = np.zeros(offered.shape), np.full(len(states), -1)
     np.add.at(chances, (state, action), chance / np.bincount(state, chance)[state])
-    rows[np.unique(listed)] = np.unique(listed, return_index=True)[1]
+    each_state, first_row = np.unique(listed, return_index=True)
+    rows[each_state] = first_row
     return PolicyFile(chances, rows, sheet)
 
 
-def from_mapping(policy: Any) -> pd.DataFrame:
-    """The table for {state: action} or {state: {action: probability}}."""
-    rows = [
-        (state, action, chance)
-        for state, choice in policy.items()
-        for action, chance in (choice.items() if isinstance(choice, Mapping) else [(choice, 1)])
-    ]
-    return pd.DataFrame(rows, columns=["state", "action", "probability"])
-
-
-def with_policy_options(message: str) -> str:
-    """The table reader's message, with the options named as a policy has them: policy_sheet."""
-    options = r"^(?=sheet |columns |encoding )|(?<=option )(?=columns)|(?<= )(?=columns\.\w+=)"
-    return re.sub(options, "policy_", message)
-
-
 def policy_in(
-    source: Any, env: Env, solver: Solver | None, **options: Any
+    source: Any, env: Env, solver: Solver | None, options: FileOptions
 ) -> tuple[ndarray, ndarray]:
     """A table's policy for `env`, [S, A], and which states it lists, [S].
 
     It may leave out the states that it never reaches. There it takes any action, at random.
-    `options` are those of `read_sheet`. An agent's policy has none.
+    `source` and `options` are as in `read_rows`.
     """
-    actions, ids = env.layout.actions or env.actions, env.layout.action_ids
-    source = from_mapping(source) if isinstance(source, Mapping) else source
-    try:
-        found = read_policy(source, env.states, actions, env.offered, ids, **options)
-    except UserError as error:
-        if options:
-            raise UserError(with_policy_options(str(error))) from None
-        cause = re.sub(r"; give its encoding.*", "; save it as UTF-8", str(error))
-        cause = re.sub(r"^sheet must say (.*)", r"it is not clear \1; save that one alone", cause)
-        raise UserError(re.sub(r"(; the option|, or choose with) columns.*", "", cause)) from None
+    (states, columns), layout = names_of(env), env.layout
+    sheet = read_rows(source, options)
+    found = read_policy(sheet, states, layout.actions or columns, env.offered, layout.action_ids)
     listed = found.rows >= 0
     uniform = env.offered / env.offered.sum(axis=1, keepdims=True)
     policy = np.where(listed[:, None], found.chances, uniform)
     if solver:
-        _check_complete(found, env, solver, solver.reached(found.chances) & ~listed)
+        _check_complete(found, states, solver, solver.reached(found.chances) & ~listed)
     elif not listed.all():  # with no model, any state may be reached
-        name = brief(env.states[listed.argmin()])
-        raise UserError(f"{found.sheet.name} has no row for state {name}")
+        raise UserError(f"{sheet.name} has no row for state {brief(states[listed.argmin()])}")
     return policy, listed
+
+
+def parts_of(cell: str, is_action: Callable[[str], bool]) -> list[tuple[str, float]]:
+    """Each action and its chance, in a cell such as "up or left" or "up (0.9) or left (0.1)".
+
+    `is_action` tells the known names, as those may end in brackets too: "bet (1) or bet (2)".
+    """
+    parts = [part.strip() for part in cell.split(" or ")]
+    stated = [found for part in parts if (found := _WITH_CHANCE.fullmatch(part))]
+    if len(stated) < len(parts) or all(map(is_action, parts)):
+        return [(part, 1 / len(parts)) for part in parts]
+    return [(each[1], float(each[2])) for each in stated]
+
+
+_WITH_CHANCE = re.compile(r"(.*) \((\d\.?\d*(?:e-\d+)?)\)")
 
 
 def _choices(sheet: Sheet, actions: Sequence[Any]) -> tuple[ndarray, ndarray, ndarray]:
     """For each action that a cell names: its row, its index, and its share of that row."""
+    mixes = _mixes(sheet.distinct("action")[1], actions)
+    kinds = look_up(sheet, "action", [*actions, *mixes])
+    parts = [(number, number, 1.0) for number in range(len(actions))]
+    parts += [(i, *part) for i, mix in enumerate(mixes.values(), len(actions)) for part in mix]
+    rows = pd.DataFrame({"row": np.arange(len(kinds)), "kind": kinds})
+    rows = rows.merge(pd.DataFrame(parts, columns=["kind", "action", "share"]), "left", "kind")
+    return rows["row"].to_numpy(), rows["action"].to_numpy(), rows["share"].to_numpy()
+
+
+def _mixes(cells: list[Any], actions: Sequence[Any]) -> dict[str, list[tuple[int, float]]]:
+    """For each of the `cells` that holds several actions: their indices and chances."""
     numbers = {str(name): number for number, name in enumerate(actions)}
-    mixes = {}
     keys = pd.Series(range(len(actions)), sure(actions))  # so that "up or left" may be "Up or Left"
     close = keys[~keys.index.duplicated(keep=False)].to_dict()
-    for text in map(str, sheet.distinct("action")[1]):
-        if " or " in text and text not in numbers:
-            with suppress(KeyError):  # `look_up` refuses it
-                mixes[text] = _mix(text.removeprefix("'"), numbers, close)
-    kinds = [[(number, 1.0)] for number in range(len(actions))] + list(mixes.values())
-    cells = [kinds[kind] for kind in look_up(sheet, "action", [*actions, *mixes]).tolist()]
-    action, share = np.array([part for cell in cells for part in cell]).T
-    return np.arange(len(cells)).repeat([*map(len, cells)]), action.astype(int), share
 
-
-def _mix(text: str, numbers: dict[str, int], close: dict[Any, int]) -> list[tuple[int, float]]:
     def number(name: str) -> int:
-        return numbers[name] if name in numbers else close[sure([name])[0]]
+        return numbers[name] if name in numbers else close.get(sure([name])[0], -1)
 
-    parts = [part.strip() for part in text.split(" or ")]
-    with suppress(KeyError):
-        return [(number(part), 1 / len(parts)) for part in parts]
-    pairs = [re.fullmatch(r"(.*) \((\d\.?\d*(?:e-\d+)?)\)", part) or ["", "", ""] for part in parts]
-    return [(number(pair[1]), float(pair[2])) for pair in pairs]
+    mixes = {}
+    for cell in map(str, cells):
+        if " or " in cell and cell not in numbers:
+            parts = parts_of(cell.removeprefix("'"), lambda name: number(name) >= 0)
+            mix = [(number(name), chance) for name, chance in parts]
+            if min(mix)[0] >= 0:  # else it has an unknown action, and `look_up` refuses the cell
+                mixes[cell] = mix
+    return mixes
 
 
 def _check_sums(sheet: Sheet, row: ndarray, state: ndarray, chance: ndarray) -> None:
-    """A sum may miss 1 by what rounding explains, as 0.33 three times does."""
+    """A sum may differ from 1 as much as rounding explains: 0.33 three times is accepted."""
     total, count = np.bincount(state, chance)[state], np.bincount(state)[state]
     miss = np.abs(total - 1)
     wrong = (miss > 1e-5) & beyond_rounding(miss, state, chance, count)
@@ -157,13 +167,13 @@ def _check_sums(sheet: Sheet, row: ndarray, state: ndarray, chance: ndarray) -> 
         raise sheet.error(row[i], f"the probabilities of {name} sum to {total[i]:.6g}, not 1")
 
 
-def _check_complete(found: PolicyFile, env: Env, solver: Solver, missing: ndarray) -> None:
+def _check_complete(found: PolicyFile, states: list[Any], solver: Solver, missing: ndarray) -> None:
     """Refuse a policy that reaches the `missing` states, [S], and name the row that leads there."""
     if (starts := missing & (solver.start > 0)).any():
-        name = brief(env.states[starts.argmax()])
+        name = brief(states[starts.argmax()])
         raise UserError(f"{found.sheet.name} has no row for state {name}, where episodes start")
     if missing.any():
         state = int(missing.argmax())
         before = solver.reached(found.chances) & solver.leading_to(found.chances, state)
-        cause = f"this leads to state {brief(env.states[state])}, which has no row"
+        cause = f"this leads to state {brief(states[state])}, which has no row"
         raise found.sheet.error(found.rows[before].min(), cause)

@@ -21,7 +21,7 @@ def env_as_stored(env: Env, folder: Path) -> Env:
 
 
 def by_name(env: Env, policy: ndarray) -> Any:
-    """`policy`, [S, A], as a DataFrame of names, which holds under any numbering."""
+    """`policy`, [S, A], as a DataFrame of names, which is right for any numbering."""
     import pandas as pd  # which is slow to import
 
     assert env.model is not None

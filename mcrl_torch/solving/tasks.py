@@ -13,29 +13,43 @@ from mcrl_torch.checks import UserError, brief
 from mcrl_torch.envs.base import Env
 from mcrl_torch.envs.foreign import why_no_model
 from mcrl_torch.envs.format_1 import ListedTable
+from mcrl_torch.envs.layout import Layout
 from mcrl_torch.exact.solver import Solver, new_solver
+from mcrl_torch.reading.options import NO_OPTIONS, FileOptions
 from mcrl_torch.solving.stored import by_name, env_as_stored
 from mcrl_torch.storage.folder import POLICY, read_record
 
 
-@lru_cache(maxsize=2)  # safe, as an environment cannot change
 def solver_for(env: Env, gamma: float, timeout: int | None) -> Solver:
     """The exact answers for `env` at this discount, with this step limit or with none."""
-    if env.model is None:
+    if (model := env.model) is None:
         raise UserError(why_no_model(env))
-    return new_solver(env.model, gamma, timeout)
+    return recent_solver(model, gamma, timeout)
 
 
-@lru_cache(maxsize=1)
+recent_solver = lru_cache(maxsize=2)(new_solver)  # safe, because a model's arrays are read-only
+
+
 def task_for(env: Env, gamma: float, timeout: int) -> Task:
     """What an agent may know of `env` at this discount and step limit."""
     horizon = timeout if gamma == 1 else min(timeout, 1 / (1 - gamma))
+    return _task(env, gamma, min(env.worst_reward, 0) * horizon, env.layout)
+
+
+@lru_cache(maxsize=1)  # an agent that gets the same object again need not prepare again
+def _task(env: Env, gamma: float, worst_return: float, layout: Layout) -> Task:
+    """The arguments include all that can change in `env`."""
     lookup = partial(named_policy, env, gamma)
-    return Task(env.offered, env.reachable, min(env.worst_reward, 0) * horizon, lookup, env.layout)
+    return Task(env.offered, env.reachable, worst_return, lookup, layout)
 
 
-def named_policy(env: Env, gamma: float, name: str) -> ndarray:
-    """[S, A]: the policy that `name` stands for. "optimal" is the best with no step limit."""
+def named_policy(env: Env, gamma: float, name: Any) -> ndarray:
+    """[S, A]: the policy that `name` stands for. "optimal" is the best with no step limit.
+
+    `name` may also be a path, or a DataFrame or dict that gives its states by name.
+    """
+    if not isinstance(name, str):
+        return stored_policy(env, gamma, name)[0]
     if is_stored_policy(env, name):
         return stored_policy(env, gamma, Path(name).expanduser())[0]
     if name == "optimal":
@@ -48,10 +62,12 @@ def named_policy(env: Env, gamma: float, name: str) -> ndarray:
     return env.policies[name]
 
 
-def stored_policy(env: Env, gamma: float, source: Any, **options: Any) -> tuple[ndarray, ndarray]:
+def stored_policy(
+    env: Env, gamma: float, source: Any, options: FileOptions = NO_OPTIONS
+) -> tuple[ndarray, ndarray]:
     """The policy, [S, A], in a file, a DataFrame or a job's folder; and the states listed, [S].
 
-    `options` are those of `read_sheet`, for a table that the user made.
+    `options` are for a table that the user made, and not for a job's own file.
     """
     if isinstance(source, Path) and source.is_dir():
         if not (source / POLICY).exists() or read_record(source).get("command") != "solve":
@@ -62,13 +78,13 @@ def stored_policy(env: Env, gamma: float, source: Any, **options: Any) -> tuple[
             if earlier is env or not isinstance(earlier, ListedTable):
                 return policy, np.ones(env.nS, dtype=bool)
             return stored_policy(env, gamma, by_name(earlier, policy))
-        source, options = source / POLICY, {}
+        source, options = source / POLICY, NO_OPTIONS
     from mcrl_torch.solving.policy_file import policy_in  # which loads pandas
 
-    return policy_in(source, env, solver_for(env, gamma, None) if env.model else None, **options)
+    return policy_in(source, env, solver_for(env, gamma, None) if env.model else None, options)
 
 
 def is_stored_policy(env: Env, name: Any) -> bool:
-    """Whether `name` is a file or a folder. A policy's name wins over one that is called so."""
+    """Whether `name` is a file or a folder. A policy's own name, such as optimal, never is."""
     names = ("uniform", "optimal", "epsilon_soft", *env.policies)
     return isinstance(name, str) and name not in names and os.path.exists(os.path.expanduser(name))

@@ -1,4 +1,4 @@
-"""Blackjack against a dealer who stands on soft 17, from a shoe that is whole before every hand.
+"""Blackjack against a dealer who sticks on soft 17. All cards return to the shoe after each hand.
 
 States: (total 12-21, shown card 1-10, usable ace), as one number. Actions: 0 hit, 1 stick.
 Rewards: +1, 0 or -1 at the end of the hand. Below 12 the player draws automatically.
@@ -20,7 +20,15 @@ from mcrl_torch.envs.model import Model
 
 
 class BlackjackEnv(Env):
-    """`decks=None` is an infinite deck. `start` is [total, shown card, usable ace]."""
+    """Blackjack. The defaults are those of `env=blackjack`.
+
+    Args:
+        decks: How many decks the shoe has. None is an infinite deck.
+        drawn_aces_high: Whether an ace after a hand's first two cards may count 11.
+        stop_at_21: Whether a chosen hit to 21, with no ace dropping to 1, ends the turn.
+        naturals: Whether 21 with the first two cards ends the hand.
+        start: [total, shown card, usable ace] at which every hand begins. It needs `decks=None`.
+    """
 
     reset_rule, step_rule = simulator.reset, simulator.step
     place_rule = simulator.place
@@ -42,7 +50,6 @@ class BlackjackEnv(Env):
             check("naturals", naturals, bool),
         )
         self._start = simulator.ANYWHERE if start is None else self._observation(start)
-        self.identity = {"decks": self._decks, **self._house._asdict(), "start": self._start}
         shoe = {None: "infinite deck", 1: "1 deck"}.get(self._decks, f"{decks} decks")
         unusual = {"drawn aces low": not drawn_aces_high, "stop at 21": stop_at_21}
         unusual |= {"naturals": naturals, f"from {start}": start is not None}
@@ -58,6 +65,10 @@ class BlackjackEnv(Env):
         total = check("start's total", start[0], Annotated[int, Range(12, 21)])
         shown = check("start's shown card", start[1], Annotated[int, Range(1, 10)])
         return rules.observe((total, check("start's usable ace", start[2], bool)), shown)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"decks": self._decks, **self._house._asdict(), "start": self._start}
 
     def simulator(self) -> simulator.Shoe:
         return simulator.new_shoe(self._decks, self._start, self._house)
