@@ -30,10 +30,10 @@ def run_job(job: JobFolder) -> float:
     """Returns the policy's value or, in a calibration study, the headline's error."""
     has_log = check("log", job.config["log"], str | None) is not None
     if not has_log and not job.config.get("env"):
-        raise UserError("give log=FILE; or an environment, as in env=blackjack, for a calibration")
+        raise UserError("give log=FILE; or, for a calibration study, an env such as env=blackjack")
     keys, kind = (WITH_LOG, "with a log") if has_log else (WITH_ENV, "without a log")
     refuse_other_keys([*keys, "log"], f"evaluate {kind}")
-    config = job.config = {key: job.config.get(key) for key in keys}  # presets bring training's too
+    config = job.config = {key: job.config.get(key) for key in keys}  # presets also set other keys
     if config["policy"] is None:
         config["policy"] = "logged" if has_log else "optimal"
 
@@ -74,7 +74,7 @@ def _calibrate(options: dict[str, Any]) -> Any:
 
 
 def _checksum(path: Any) -> str | None:
-    """So that a folder which holds the answer for a file is not reused after the file changes."""
+    """A file's checksum, so that a job's folder is not used again after the file changes."""
     if not isinstance(path, str) or not os.path.isfile(path := os.path.expanduser(path)):
         return None
     with open(path, "rb") as file:

@@ -26,7 +26,7 @@ def main() -> None:
 def run_job(job: JobFolder) -> float:
     """Prints the answer before it draws the pictures, and never loads torch."""
     refuse_other_keys(KEYS, "solve")
-    config = job.config = {key: job.config[key] for key in KEYS}  # presets bring training's too
+    config = job.config = {key: job.config[key] for key in KEYS}  # presets also set other keys
     shown_sweeps = check("sweeps", config["sweeps"], list[Annotated[int, Range(0)]] | None)
 
     from mcrl_torch.envs.foreign import adapt

@@ -48,9 +48,8 @@ def as_picture(layout: Layout, state: int, hands: Hands | None, caption: str) ->
     else:
         name = printable(layout.state_name(state))[:30]
         size, paint = (WIDTH, 90), lambda pen: _write(pen, WIDTH / 2, 45, name, 22)
-    width, height = (
-        x + x % 2 for x in (max(size[0], WIDTH), size[1] + CAPTION)
-    )  # videos need even
+    # A video needs an even width and height.
+    width, height = (x + x % 2 for x in (max(size[0], WIDTH), size[1] + CAPTION))
     picture = Image.new("RGB", (width, height), "white")
     paint(pen := ImageDraw.Draw(picture))
     _write(pen, width / 2, height - CAPTION / 2, printable(caption), 15)

@@ -18,8 +18,8 @@ MAX_FEATURES = 100_000_000  # states times features: 400 MB
 def default_features(env: Any) -> Tensor:
     """[S, d]: features for each coordinate of a state. With no coordinates, one-hot features.
 
-    A coordinate gives a one-hot vector, which tells its values apart, and one number from -1 to 1,
-    which says that nearby values are alike.
+    A coordinate gives a one-hot vector, which differs for each value, and one number from -1 to 1,
+    which is similar for nearby values.
     """
     inner = getattr(env.origin, "unwrapped", None)
     if "features" in getattr(inner, "__dict__", ()) and getattr(inner, "nS", None) == env.nS:
@@ -45,7 +45,7 @@ def one_hot(num_states: int) -> Tensor:
 
 
 def _coordinates(env: Any, inner: Any) -> ndarray | None:
-    """[S, axes], with NaN for a state that has none. None unless they tell the states apart."""
+    """[S, axes], with NaN for a state that has none. None if two states have the same ones."""
     layout = env.layout
     if isinstance(layout, Cards):  # total, shown card, usable ace
         return np.argwhere(np.ones((10, 10, 2))).astype(float)

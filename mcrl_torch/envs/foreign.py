@@ -18,7 +18,7 @@ from mcrl_torch.envs.search import as_dict
 from mcrl_torch.envs.stepped import SteppedEnv, name_of, numberings
 from mcrl_torch.envs.tabular import TabularEnv, Transitions
 
-# Wrappers that we can take off, and those that change nothing but must see each step.
+# Wrappers that we can remove, and those that change nothing but must see each step.
 HARMLESS = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 WATCHERS = (
     wrappers.RecordEpisodeStatistics,
@@ -55,7 +55,7 @@ def from_gymnasium(
 
 def _make(id: str, kwargs: dict[str, Any]) -> gymnasium.Env[Any, Any]:
     try:
-        with warnings.catch_warnings(action="ignore"):  # it warns of what it then raises
+        with warnings.catch_warnings(action="ignore"):  # the error repeats its warning
             return gymnasium.make(id, **kwargs)
     except Exception as error:  # an environment's constructor may raise anything
         reason = " ".join(str(error).split(" was raised from")[0].split())
@@ -82,12 +82,12 @@ def adapt(env: Any) -> Env:
 
 
 def inside(env: Any, kinds: tuple[type, ...]) -> Any:
-    """What is left of `env` when the outer wrappers of these kinds are taken off."""
+    """What is left of `env` when the outer wrappers of these kinds are removed."""
     return inside(env.env, kinds) if type(env) in kinds else env
 
 
 def time_limits(env: Any) -> Iterator[int]:
-    """That of each TimeLimit wrapper, from the outside in."""
+    """The limit of each TimeLimit wrapper, the outermost first."""
     while isinstance(env, gymnasium.Wrapper):
         if isinstance(env, wrappers.TimeLimit):
             yield env._max_episode_steps
@@ -105,7 +105,8 @@ def why_no_model(env: Env) -> str:
             "where action 0 hits"
         )
     elif inner is not core and (hasattr(core, "P") or _runs_compiled(core)):
-        advice = f"its wrapper {type(inner).__name__} may change it; else pass env.unwrapped"
+        wrapper = type(inner).__name__
+        advice = f"its wrapper {wrapper} may change the problem; if not, pass env.unwrapped"
     elif hasattr(core, "P"):
         advice = "if its P is the whole problem, pass from_dict(env.unwrapped.P, start=STATES)"
     return f"{env.name} publishes no transition table with starts, so cannot be solved; {advice}"

@@ -1,4 +1,4 @@
-"""Problems as the release that wrote format 1 read them, so that its stored jobs can go on."""
+"""Problems as the release that wrote format 1 read them, so that its stored jobs can continue."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,7 +26,7 @@ class ListedTable(TableEnv):
 
 
 def earlier_readings(env: Env) -> Iterator[Env]:
-    """What that release may have made of the file, or the Gymnasium environment, behind `env`."""
+    """The ways in which that release may have read the file or Gymnasium environment of `env`."""
     if isinstance(env, TableEnv) and env.source:
         for names in ("loose", "exact"):
             with suppress(UserError):

@@ -82,7 +82,7 @@ class MazeEnv(GridEnv):
             `["X wall", "+ goal 10"]`; or the name of a notation. By default, the one that fits.
         start: [row, column], from 0, of a start in place of those drawn.
         goal: [row, column] of a goal in place of those drawn.
-        encoding: That of the file.
+        encoding: The encoding of the file.
     """
 
     def __init__(

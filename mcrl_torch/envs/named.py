@@ -45,7 +45,7 @@ class NamedEnv(TabularEnv):
 
 
 def _checked(table: Transitions, layout: Layout) -> Transitions:
-    """The transitions that can happen. The first that makes no sense is refused by name."""
+    """The transitions that can happen. The error for a wrong one names its state and action."""
     chance, reward, totals = table.probability, table.reward, offered_totals(table)
     possible = (totals != 0) & (chance != 0)
     faults = [
@@ -158,7 +158,7 @@ def start_chances(start: Any, has_actions: ndarray, number_of: Callable[[Any], i
     `number_of` gives a state's number, or -1 if there is no such state. None is every state.
     """
     if not has_actions.any():
-        raise UserError("the problem has no state in which there is something to do")
+        raise UserError("the problem has no state in which an action can be taken")
     if start is None:
         return has_actions.astype(float)
     if not isinstance(start, dict):

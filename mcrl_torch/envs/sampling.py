@@ -41,8 +41,8 @@ def step(sampler: Sampler, state: int, action: int, rng: ndarray) -> tuple[Any, 
     """Take `action` in `state`. Returns (next state, reward, terminated, truncated)."""
     row = state * sampler.num_actions + action
     if sampler.width == 1:
-        slot = np.uint64(row)  # unsigned spares a check for negative indices
-    elif sampler.width:  # spares a look-up that every step would have to wait for
+        slot = np.uint64(row)  # unsigned, to avoid a check for negative indices
+    elif sampler.width:  # this avoids reading `first`, which would delay every step
         slot = pick(sampler, row * sampler.width, sampler.width, rng)
     else:
         slot = pick(sampler, sampler.first[row], sampler.first[row + 1] - sampler.first[row], rng)

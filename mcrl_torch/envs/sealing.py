@@ -10,7 +10,7 @@ from mcrl_torch.engine.source import is_shipped
 
 
 class Sealing(ABCMeta):
-    """Seals an environment when its constructor is done. `Env.__setattr__` says why."""
+    """Marks an environment as finished after its constructor. See `Env.__setattr__`."""
 
     def __call__(cls, *arguments: Any, **options: Any) -> Any:
         # Gymnasium and its clients give a render_mode to every environment that they make.

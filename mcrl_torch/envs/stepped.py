@@ -22,7 +22,7 @@ class SteppedEnv(Env):
 
     Args:
         env: The Gymnasium environment.
-        twin: One of ours that poses the same problem, if there is one. It gives exact scores.
+        twin: One of ours that is the same problem, if there is one. It gives exact scores.
         reads_masks: Whether to follow `info["action_mask"]`.
 
     Attributes:
@@ -47,7 +47,7 @@ class SteppedEnv(Env):
 
     @cached_property
     def identity(self) -> dict[str, Any]:
-        """We cannot see inside it, so we know it by its name and how it answers a fixed play."""
+        """Its name, and a checksum of its replies to fixed actions, as we cannot read its rules."""
         kwargs = repr(self.env.spec.kwargs) if self.env.spec else None
         first, second = self._fixed_play(), self._fixed_play()
         play = first if first == second else None  # it may ignore its seed
@@ -121,7 +121,7 @@ class SteppedEnv(Env):
 
 
 class Stepper:
-    """One agent's turn at the environment, seeded at its first reset from the agent's stream."""
+    """One agent's use of the environment. The first reset gets a seed from the agent's stream."""
 
     def __init__(self, env: SteppedEnv) -> None:
         self.env, self.seeded = env, False

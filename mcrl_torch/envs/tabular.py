@@ -1,4 +1,4 @@
-"""An environment given by a list of transitions, which yields its simulator and its model."""
+"""An environment given by a list of transitions, from which its simulator and model are made."""
 
 import hashlib
 from functools import cached_property
@@ -129,7 +129,7 @@ def _read_only(array: ndarray) -> "Tensor":
 
 
 def _checked(transitions: Transitions, env: Env) -> list[ndarray]:
-    """The possible transitions, as arrays that are safe to hand to compiled code.
+    """The possible transitions, as arrays that are safe to pass to compiled code.
 
     They are (row, next state, probability, reward, ends), where a row is state * A + action.
     """

@@ -19,7 +19,7 @@ CARDS = range(1, 11)
 def stick_values(
     house: House, shown: int, stock: ndarray, finite: bool, totals: ndarray, naturals: ndarray
 ) -> ndarray:
-    """The mean payoff of each of the player's hands. `stock`, [hands, 10], is what each leaves."""
+    """The mean reward of each player's hand. `stock`, [hands, 10], is the shoe after each."""
     endings = _endings(house, shown)
     outcomes = sorted({outcome for _, outcome in endings})
     drawn = np.zeros((len(endings), max(len(cards) for cards, _ in endings)), dtype=np.int64)
@@ -63,11 +63,11 @@ def _endings(house: House, shown: int) -> Counter[tuple[tuple[int, ...], tuple[i
 @rule
 def _add_chances(
     drawn: ndarray,  # [endings, most cards]: sorted cards, then zeros
-    orders: ndarray,
-    outcome: ndarray,
+    orders: ndarray,  # [endings]: in how many orders those cards can come
+    outcome: ndarray,  # [endings]: the row of `chances` for each
     left: ndarray,  # [card, hands]
     shares: ndarray,  # [cards drawn so far, hands]: one over the size of the shoe
-    taken: float,  # how far a draw depletes the shoe: 1, or 0 if it is infinite
+    taken: float,  # the cards that one draw removes: 1, or 0 from an infinite shoe
     work: ndarray,
     chances: ndarray,  # [outcomes, hands], to fill in
 ) -> None:

@@ -1,4 +1,4 @@
-"""The rules of Blackjack, for the simulator and the exact model alike.
+"""The rules of Blackjack, which both the simulator and the exact model use.
 
 A hand is its total and whether that total is soft, that is, counts an ace as 11.
 """
@@ -20,7 +20,7 @@ class House(NamedTuple):
 
     drawn_aces_high: bool  # an ace after a hand's first two cards may count 11 too
     stop_at_21: bool  # a chosen hit to 21, with no ace dropping to 1, ends the turn
-    naturals: bool  # a two-card 21 ends the hand, and only the dealer's own ties with it
+    naturals: bool  # a two-card 21 ends the hand, and wins unless the dealer has one too
 
 
 @rule
@@ -76,7 +76,7 @@ def ends_turn(house: House, before: Hand, after: Hand) -> bool:
 
 @rule
 def payoff(player: int, natural: bool, dealer: int, dealer_natural: bool) -> float:
-    """What a total that has not bust wins against the dealer's final one."""
+    """The reward for the player's total, which is not bust, against the dealer's final one."""
     if natural:
         return 0.0 if dealer_natural else 1.0
     return 1.0 * ((dealer > 21) | (player > dealer)) - 1.0 * ((dealer <= 21) & (player < dealer))

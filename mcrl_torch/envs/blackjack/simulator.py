@@ -28,7 +28,7 @@ class Shoe(NamedTuple):
 def new_shoe(decks: int | None, start: int, house: House) -> Shoe:
     """A shoe of `decks` decks, or None for an infinite one. See `Shoe` for the others."""
     cards = np.array(rules.SUIT * 4 * (decks or 1), dtype=np.uint8)
-    scratch = np.zeros(len(cards) + 32, dtype=np.int64)  # padded against other threads' writes
+    scratch = np.zeros(len(cards) + 32, dtype=np.int64)  # padding, so no two threads write nearby
     return Shoe(cards, scratch[16:-16], scratch[14:16], decks is not None, start, house)
 
 
@@ -90,14 +90,14 @@ def deal_up_to(shoe: Shoe, wanted: Hand, shown: int, rng: ndarray) -> Hand:
 
 @rule
 def gather(shoe: Shoe) -> None:
-    """Make the shoe whole again: under a new hand number, no card counts as dealt."""
+    """Return all cards to the shoe: with a new hand number, no card counts as dealt."""
     shoe.hand[NUMBER] += 1
     shoe.hand[NATURAL] = False
 
 
 @rule
 def deal(shoe: Shoe, rng: ndarray) -> int:
-    """A random card that this hand has not taken. Trying again is cheaper than shuffling."""
+    """A random card that this hand has not taken. Trying again is quicker than shuffling."""
     while True:
         i = np.uint32(below(draw(rng)[0], len(shoe.cards)))
         if not shoe.finite or shoe.dealt_in[i] != shoe.hand[NUMBER]:

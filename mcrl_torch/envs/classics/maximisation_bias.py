@@ -1,7 +1,7 @@
 """The problem that shows maximisation bias (Sutton and Barto, example 6.7).
 
 From A, going right ends the episode and going left leads to B. Both pay 0. Every action in B ends
-the episode, and pays a noisy reward whose mean is -0.1. So left is worse, but looks good by luck.
+the episode, and pays a noisy reward whose mean is -0.1. So left is worse, but can seem better.
 """
 
 from collections.abc import Iterator

@@ -2,8 +2,8 @@
 
 An action changes each part of the car's velocity by -1, 0 or 1, unless it slips and has no effect.
 Then the car moves by its velocity, in a straight line. If the line meets a finish cell first, the
-episode ends. If it meets a wall or the edge first, the car returns to a random start, at rest.
-Every move pays -1.
+episode ends. If it meets a wall or the edge first, the car returns to a random start, with
+velocity 0. Every move pays -1.
 """
 
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ class RacetrackEnv(NamedEnv):
         slip: The chance that an action has no effect.
         sutton: Sutton and Barto's variant. The car goes only up and right, at speeds from 0 to 4,
             and cannot choose to stand still.
-        encoding: That of the file.
+        encoding: The encoding of the file.
     """
 
     def __init__(
