@@ -6,13 +6,15 @@ from array import array
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import wraps
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 from numpy import ndarray
+
+T = TypeVar("T")
 
 
 class UserError(ValueError):
@@ -103,7 +105,27 @@ class Checked:
         super().__setattr__(name, value if hint is None else check(name, value, hint))
 
 
-type_hints: Callable[[type], dict[str, Any]] = cache(partial(get_type_hints, include_extras=True))
+def cache_by_fields(function: Callable[[Any], T]) -> Callable[[Any], T]:
+    """Cache `function(cls)` for as long as the dataclass `cls` has the same fields.
+
+    A plain cache is not enough: a notebook's %autoreload changes the fields of an existing class.
+    """
+    known: dict[type, tuple[object, T]] = {}
+
+    @wraps(function)
+    def cached(cls: Any) -> T:
+        entry = known.get(cls)
+        if entry is None or entry[0] is not cls.__dataclass_fields__:
+            entry = known[cls] = cls.__dataclass_fields__, function(cls)
+        return entry[1]
+
+    return cached
+
+
+@cache_by_fields
+def type_hints(cls: Any) -> dict[str, Any]:
+    """The annotation of each attribute of the dataclass `cls`."""
+    return get_type_hints(cls, include_extras=True)
 
 
 def _convert(value: Any, hint: Any) -> Any:

@@ -2,11 +2,17 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
+from types import MethodType, SimpleNamespace
 
+import numba
 import numpy as np
+import pytest
+import torch
 
 import mcrl_torch as mc
 from mcrl_torch.engine.random import draw, stream
+from mcrl_torch.engine.source import fingerprint
 from tests.reference import Learner
 
 CALLER = """
@@ -67,6 +73,34 @@ def test_editing_a_rule_in_another_file_takes_effect_and_nothing_else_recompiles
         (tmp_path / "callee.py").write_text(CALLEE.format(constant, operator))
         seen.append(python(CALLER, tmp_path))
     assert seen == [["11", "0"], ["11", "1"], ["-9", "0"], ["-19", "0"]]
+
+
+def adding(k):
+    return lambda x: x + k
+
+
+def three_with_one_name(k):
+    two = adding(1), adding(2)
+    return *two, two[k - 1]
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [
+        lambda k: slice(0, k),
+        lambda k: {k},
+        lambda k: torch.tensor([k]),
+        lambda k: partial(max, k),
+        lambda k: SimpleNamespace(bonus=k),
+        lambda k: type("Config", (), {"bonus": k}),
+        lambda k: MethodType(adding(k), object()),
+        lambda k: numba.vectorize(adding(k)),
+        three_with_one_name,
+    ],
+)
+def test_a_fingerprint_changes_with_each_kind_of_value_that_a_function_uses(holding):
+    one, one_again, two = (fingerprint(adding(holding(k))) for k in (1, 1, 2))
+    assert one == one_again != two
 
 
 def test_the_rules_run_uncompiled(tmp_path):

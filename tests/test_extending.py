@@ -172,6 +172,38 @@ def test_a_default_that_python_would_ignore_is_refused(wrap, name):
         wrap(type("Own", (mc.QLearning,), {name: 0.5}))()
 
 
+def test_a_class_that_is_edited_in_place_is_read_again():
+    """%autoreload copies the attributes of a module's new class into the old one."""
+
+    @dataclass
+    class Old(mc.ControlAgent):
+        bonus: int = 1
+
+    @dataclass
+    class New(mc.ControlAgent):
+        bonus: float = 1.5
+        tries: torch.Tensor = mc.table(3)
+
+    def seen(view):
+        return view.bonus, len(getattr(view, "tries", []))
+
+    assert Old().call(seen) == (1, 0)
+    for name in ("__init__", "__annotations__", "__dataclass_fields__", "bonus"):
+        setattr(Old, name, getattr(New, name))
+    assert Old().call(seen) == (1.5, 3)
+    Old.learn_steps = mc.rule(typo)
+    with pytest.raises(mc.UserError, match="did you mean learn_step"):
+        Old()
+
+
+def test_an_edited_helper_is_checked_again_for_its_use_of_lr(monkeypatch):
+    agent = agent_with(learn_episode=lambda agent, episode: helper())
+    agent.update(([1], [0], [0.0]))
+    monkeypatch.setitem(globals(), "helper", mc.rule(lambda: 5 * agent.lr))
+    with pytest.raises(mc.UserError, match="uses lr, which is None"):
+        agent.update(([1], [0], [0.0]))
+
+
 def test_a_forgotten_dataclass_is_named():
     class Own(mc.ControlAgent):
         lr: float = 0.5

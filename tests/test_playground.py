@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 import time
 from threading import Event
@@ -14,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mcrl_torch.checks import UserError
-from mcrl_torch.playground import explore, sentences
+from mcrl_torch.playground import commands, explore, sentences
 from mcrl_torch.playground.board import bare_board, boards, svg
 from mcrl_torch.playground.charts import descent_chart, seeds_chart
 from mcrl_torch.playground.choices import AGENTS, PROBLEMS, Choice
@@ -55,6 +56,15 @@ def test_the_command_repeats_an_edited_maze(tmp_path):
     stored = torch.load(repeat(view, tmp_path) / "checkpoint.pt")["q"]
     assert len(stored) == 32
     assert torch.equal(stored, view.learned[-1].tables["q"])
+
+
+def test_an_edit_of_a_preset_takes_effect(tmp_path, monkeypatch):
+    monkeypatch.setattr(commands, "CONF", shutil.copytree(commands.CONF, tmp_path / "conf"))
+    command = commands.Command("minimize", ("optimizer=momentum",))
+    preset = commands.CONF / "optimizer/momentum.yaml"
+    assert command.config()["optimizer"]["momentum"] == 0.9
+    preset.write_text(preset.read_text().replace("0.9", "0.5"))
+    assert command.config()["optimizer"]["momentum"] == 0.5
 
 
 def test_the_command_repeats_a_descent(tmp_path):

@@ -171,7 +171,7 @@ class Agent(State):
     def playing(self) -> Iterator[None]:
         """Inside this block the agent's rules learn."""
         if self.lr is None:
-            refuse_needing_lr(type(self))  # type: ignore[arg-type]
+            refuse_needing_lr(type(self))
         with self.learning():
             self._prepare()
             self._has_learned = True

@@ -2,7 +2,6 @@
 
 from dataclasses import Field, fields
 from difflib import get_close_matches
-from functools import cache
 from inspect import get_annotations, isfunction, signature
 from typing import Any
 
@@ -32,7 +31,6 @@ def overrides(agent: Any, *names: str) -> bool:
     return any((own := getattr(agent, name)) and not is_shipped(own) for name in names)
 
 
-@cache
 def check_hooks(cls: type) -> None:
     """Refuse a class with a rule that cannot be compiled, or that nothing would ever call."""
     _check_fields(cls)

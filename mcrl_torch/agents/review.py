@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dis import get_instructions
 from functools import cache
 from itertools import pairwise
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,10 @@ from mcrl_torch.engine.source import functions_used, is_shipped, plain_function,
 SHARED_GENERATORS = (np.random.RandomState, random.Random)
 
 
-@cache
 def refuse_needing_lr(cls: type) -> None:
     """For an agent whose `lr` is None. A rule sees that as 0, so it would learn nothing."""
     for function in _own_functions(cls, *RULES):
-        if _uses_without_test(function, "lr"):
+        if _uses_without_test(function.__code__, "lr"):
             raise mistake_in(
                 function,
                 "uses lr, which is None. Give lr a number. Or use step_size, which then gives 1/N. "
@@ -59,9 +58,10 @@ def _own_functions(cls: type, *rules: str) -> list[FunctionType]:
     return [each for root in own for each in functions_used(root) if not is_shipped(each)]
 
 
-def _uses_without_test(function: FunctionType, attribute: str) -> bool:
-    """Whether `function` reads the attribute, but never asks whether it is 0."""
-    steps, names = [*get_instructions(function)], {attribute}
+@cache
+def _uses_without_test(code: CodeType, attribute: str) -> bool:
+    """Whether `code` reads the attribute, but never tests whether it is 0."""
+    steps, names = [*get_instructions(code)], {attribute}
     reads = [(a, b) for a, b in pairwise(steps) if (a.opname, a.argval) == ("LOAD_ATTR", attribute)]
     names |= {after.argval for _, after in reads if after.opname == "STORE_FAST"}  # `step = lr`
     for step, after, later in zip(steps, steps[1:], steps[2:], strict=False):

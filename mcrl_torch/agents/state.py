@@ -77,11 +77,11 @@ class State:
 
     def __setattr__(self, name: str, value: Any) -> None:
         """An option must fit its annotation, and a table must keep its shape."""
+        if not vars(self):  # a new agent. A mistake in its class may be why a value is bad.
+            check_hooks(type(self))
         if name in declared_tables(self):
             value = self._fitted(name, value)
         elif (hint := type_hints(type(self)).get(name)) is not None:
-            if "_forms" not in vars(self):  # a mistake in the class may be why a value is bad
-                check_hooks(type(self))  # type: ignore[arg-type]
             value = check(name, value, hint)
             if name in self._sizes() and "_forms" in vars(self) and value != getattr(self, name):
                 raise OptionError(f"{name} cannot change; make a new agent")

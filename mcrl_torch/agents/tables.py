@@ -1,12 +1,11 @@
 """Declaring an agent's tables: the tensors in which it keeps what it learns."""
 
 from dataclasses import field, fields
-from functools import cache
 from typing import Any, Literal, NamedTuple
 
 import torch
 
-from mcrl_torch.checks import Count, check
+from mcrl_torch.checks import Count, cache_by_fields, check
 
 Role = Literal["memory", "value", "count", "scratch"]
 
@@ -69,6 +68,6 @@ def policy_options(agent: Any) -> dict[str, str]:
     return {option: f.name for f in fields(agent) if (option := f.metadata.get("policy_option"))}
 
 
-@cache
+@cache_by_fields
 def _declared(cls: Any) -> dict[str, Declaration]:
     return {f.name: f.metadata["table"] for f in fields(cls) if "table" in f.metadata}

@@ -5,7 +5,7 @@ The arrays share memory with the tensors. A view lasts for one call, so it canno
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import cache, partial
+from functools import partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -13,7 +13,7 @@ from numpy import ndarray
 from torch import Tensor
 
 from mcrl_torch.agents.tables import declared_tables
-from mcrl_torch.checks import type_hints
+from mcrl_torch.checks import cache_by_fields, type_hints
 from mcrl_torch.engine.choice import choices, for_compiler
 from mcrl_torch.engine.compiler import named_tuple, rule
 from mcrl_torch.engine.mistakes import ONLY_TABLES
@@ -45,14 +45,14 @@ def view_of(agent: Any, remember: bool = True) -> View:
         remember: Whether to keep what was converted. Pass False if other Python code may change
             the agent while the view is in use.
     """
-    view = _view_class(type(agent))()  # type: ignore[arg-type]
+    view = _view_class(type(agent))()
     view.__dict__["_agent"], view.__dict__["_remember"] = agent, remember
     return view
 
 
 def compiled_view(agent: Any, tables: dict[str, ndarray]) -> Any:
     """An agent as a named tuple, for compiled rules. `tables` are its tables, [seeds, ...]."""
-    converters = _converters(type(agent))  # type: ignore[arg-type]
+    converters = _converters(type(agent))
     values = (tables[n] if n in tables else f(getattr(agent, n)) for n, f in converters.items())
     return named_tuple(*converters)(*map(for_compiler, values))
 
@@ -108,13 +108,13 @@ class _Converted:
         return value
 
 
-@cache
+@cache_by_fields
 def _view_class(cls: Any) -> type[View]:
     attributes = {name: _Converted(name, convert) for name, convert in _converters(cls).items()}
     return type(cls.__name__, (View,), attributes)
 
 
-@cache
+@cache_by_fields
 def _converters(cls: Any) -> dict[str, Callable[[Any], Any]]:
     """Rules see tables, arrays, numbers, flags and choices of words. They see None as 0."""
     converters: dict[str, Callable[[Any], Any]] = {}

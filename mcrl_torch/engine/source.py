@@ -4,8 +4,8 @@ import dis
 import hashlib
 from collections.abc import Iterator
 from enum import Enum
-from functools import cache
-from types import CodeType, FunctionType, ModuleType
+from functools import cache, partial
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,16 +14,14 @@ LIBRARIES = ("numpy", "numba", "torch", "scipy", "gymnasium", "random", "context
 
 
 def is_shipped(function: Any) -> bool:
-    """Whether this function, or method, was written inside mcrl_torch."""
+    """Whether this function, or method, is part of mcrl_torch and not the user's own."""
     return getattr(function, "__globals__", {}).get("__name__", "").startswith("mcrl_torch.")
 
 
 def plain_function(value: Any) -> FunctionType | None:
     """The Python function that `value` is, or wraps. None for anything else, or a library's."""
     value = getattr(value, "py_func", value)  # Numba's name for the function under an @njit
-    if isinstance(value, FunctionType) and (value.__module__ or "").split(".")[0] not in LIBRARIES:
-        return value
-    return None
+    return value if isinstance(value, FunctionType) and _package(value) not in LIBRARIES else None
 
 
 def references(function: FunctionType) -> dict[tuple[str, ...], Any]:
@@ -51,8 +49,11 @@ def functions_used(function: FunctionType) -> list[FunctionType]:
 
 
 def fingerprint(*values: Any) -> str:
-    """A checksum that changes whenever these functions do, or anything that they use."""
-    return digest([*_ingredients(values, set())])
+    """A checksum that changes whenever these functions do, or the functions and data they use.
+
+    Of an object such as `config` in `config.bonus`, only the numbers and text that it holds count.
+    """
+    return digest([*_ingredients(values, [])])
 
 
 def digest(value: object) -> str:
@@ -60,16 +61,10 @@ def digest(value: object) -> str:
     return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
-def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
+def _ingredients(value: Any, seen: list[FunctionType]) -> Iterator[object]:
+    """`value` as a series of things that print in the same way in every process."""
     if function := plain_function(value):
-        yield function.__name__
-        if function not in seen:
-            seen.add(function)
-            used = [*references(function).values()]
-            if is_shipped(function):  # our lists and dicts are caches, not settings
-                used = [each for each in used if not isinstance(each, list | dict)]
-            yield _instructions(function.__code__, function.__doc__)
-            yield from _ingredients((function.__defaults__, function.__kwdefaults__, used), seen)
+        yield from _function_ingredients(function, seen)
     elif isinstance(value, Enum):
         yield from _ingredients(value.value, seen)
     elif isinstance(value, type) and issubclass(value, Enum):
@@ -85,6 +80,46 @@ def _ingredients(value: Any, seen: set[Any]) -> Iterator[object]:
     else:
         name = getattr(value, "__name__", type(value).__name__)
         yield name, getattr(value, "_fields", None), getattr(value, "_field_defaults", None)
+        for part in _parts(value):
+            yield from _ingredients(part, seen)
+
+
+def _function_ingredients(function: FunctionType, seen: list[FunctionType]) -> Iterator[object]:
+    yield function.__name__
+    if function in seen:  # its name is enough, unless an earlier function has the same name
+        if place := [each for each in seen if each.__name__ == function.__name__].index(function):
+            yield place
+        return
+    seen.append(function)
+    used = [*references(function).values()]
+    if is_shipped(function):  # our lists and dicts are caches, not settings
+        used = [each for each in used if not isinstance(each, list | dict)]
+    yield _instructions(function.__code__, function.__doc__)
+    yield from _ingredients((function.__defaults__, function.__kwdefaults__, used), seen)
+
+
+def _parts(value: Any) -> list[Any]:
+    """What an object holds, as far as we can read that without running the user's code."""
+    if isinstance(value, slice):
+        return [value.start, value.stop, value.step]
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if hasattr(type(value), "tolist"):  # a tensor
+        return [repr(value.tolist())]
+    attributes = getattr(value, "__dict__", {})
+    inner = value.__func__ if isinstance(value, MethodType) else attributes.get("__wrapped__")
+    if plain_function(inner):  # a method, or a function under a decorator such as numba.vectorize
+        return [inner]
+    if _package(value if isinstance(value, type) else type(value)) in (*LIBRARIES, "mcrl_torch"):
+        return []
+    public = ((name, x) for name, x in attributes.items() if not name.startswith("_"))
+    return [(name, x) for name, x in public if isinstance(x, int | float | str)]
+
+
+def _package(value: Any) -> str:
+    return (value.__module__ or "").split(".")[0]
 
 
 def _instructions(code: CodeType, docstring: str | None = None) -> object:
@@ -105,14 +140,14 @@ def _in_order(constant: object) -> object:
 def _paths(code: CodeType) -> list[tuple[str, ...]]:
     """Each outside name in the code, with the attributes that follow it."""
     paths: list[tuple[str, ...]] = []
-    is_open = False
+    is_in_path = False
     for step in dis.get_instructions(code):
         if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
             paths.append((step.argval,))
-            is_open = True
-        elif is_open and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            is_in_path = True
+        elif is_in_path and step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             paths[-1] += (step.argval,)
         elif step.opname != "EXTENDED_ARG":
-            is_open = False
+            is_in_path = False
     inner = (_paths(each) for each in code.co_consts if isinstance(each, CodeType))
     return paths + [path for more in inner for path in more]

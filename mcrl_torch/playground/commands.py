@@ -28,7 +28,8 @@ class Command(NamedTuple):
 
     def config(self) -> dict[str, Any]:
         """The config that the script would get. It is shared, so do not change it."""
-        return _composed(self)
+        versions = tuple(path.lstat().st_mtime_ns for path in CONF.rglob("*.yaml"))
+        return _composed(self, versions)
 
     def with_values(self, values: dict[str, Any]) -> "Command":
         """This command, with a word for each of `values` that its presets do not give already."""
@@ -45,7 +46,8 @@ def _typed(value: Any) -> str:
 
 
 @lru_cache(maxsize=256)
-def _composed(command: Command) -> Any:
+def _composed(command: Command, versions: tuple[int, ...]) -> Any:
+    """`versions` is only a key of the cache, so that an edit of a preset takes effect."""
     with _HYDRA, initialize_config_dir(str(CONF), version_base="1.3"):
         register_resolvers([], CONF)
         return OmegaConf.to_container(compose(command.script, [*command.words]), resolve=True)
