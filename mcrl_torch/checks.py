@@ -15,6 +15,17 @@ import numpy as np
 from numpy import ndarray
 
 T = TypeVar("T")
+OTHER_NAMES = {  # what books and other programs call our options
+    "lr": ["alpha", "learning_rate", "step_size", "stepsize"],
+    "gamma": ["discount", "discount_factor"],
+    "trace_decay": ["lambda", "lam"],
+    "episodes_per_phase": ["episodes", "num_episodes", "n_episodes", "n_runs"],
+    "steps_per_phase": ["steps", "total_timesteps"],
+    "num_seeds": ["seeds", "n_seeds", "runs"],
+    "timeout": ["max_steps", "max_episode_steps", "horizon"],
+    "epsilon": ["eps"],
+    "steps": ["iterations", "epochs"],
+}
 
 
 class UserError(ValueError):
@@ -145,6 +156,8 @@ def _convert(value: Any, hint: Any) -> Any:
             return [_convert(item, args[0]) for item in items]
     elif hint in (int, float):
         return _number(plain(value), hint)
+    elif hint is bool and isinstance(value, np.bool_):
+        return bool(value)
     elif hint is str and isinstance(value, os.PathLike):
         return os.fspath(value)
     elif hint is Any or isinstance(value, origin or hint):

@@ -11,8 +11,8 @@ from PIL.Image import Image
 from mcrl_torch.agents.base import Agent
 from mcrl_torch.agents.policies import probabilities
 from mcrl_torch.checks import Seed, UserError, brief, check, index
-from mcrl_torch.descent.estimation import Estimate
-from mcrl_torch.descent.gradient_descent import Trajectory
+from mcrl_torch.descent.estimation import Estimate, Estimator
+from mcrl_torch.descent.gradient_descent import GradientDescent, Trajectory
 from mcrl_torch.envs.base import Env
 from mcrl_torch.envs.foreign import adapt
 from mcrl_torch.pictures import descent, estimation, logs
@@ -47,6 +47,7 @@ def plot(result: Any, env: Any = None, *, show: str | list[str] | None = None, i
         show: Which pictures, such as "q" or ["value", "policy"]. By default, all.
         i: Which of a run's seeds, counted from 0.
     """
+    show = check("show", show, str | list[str] | None)
     pictures = _pictures(result, None if env is None else adapt(env), i)
     names = [show] if isinstance(show, str) else show or [*pictures]
     for name in names:
@@ -102,6 +103,8 @@ def _pictures(result: Any, env: Env | None, i: int) -> dict[str, bytes]:
         curves = result.counts.numpy(), result.means.numpy(), result.half_widths.numpy()
         figure = estimation.running_mean("", *curves, result.confidence, result.truth)
         return {"estimate": png(figure)}
+    if isinstance(result, GradientDescent | Estimator):
+        raise UserError(f"plot needs what {type(result).__name__}.run() returns; call run() first")
     return _of_log(result)
 
 

@@ -204,6 +204,13 @@ def test_an_edited_helper_is_checked_again_for_its_use_of_lr(monkeypatch):
         agent.update(([1], [0], [0.0]))
 
 
+def test_a_literal_of_numbers_and_a_rule_on_one_agent_are_refused():
+    with pytest.raises(mc.UserError, match=r"Own\.n may hold only words"):
+        dataclass(type("Own", (mc.Sarsa,), {"__annotations__": {"n": Literal[1, 2]}, "n": 1}))()
+    with pytest.raises(mc.UserError, match="act is a rule"):
+        mc.Sarsa().act = helper
+
+
 def test_a_forgotten_dataclass_is_named():
     class Own(mc.ControlAgent):
         lr: float = 0.5

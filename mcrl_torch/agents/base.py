@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -10,9 +10,9 @@ import torch
 from numpy import ndarray
 from torch import Tensor
 
+from mcrl_torch.agents.data import AgentData
 from mcrl_torch.agents.guards import checked_choice
 from mcrl_torch.agents.review import refuse_needing_lr
-from mcrl_torch.agents.state import State
 from mcrl_torch.agents.tables import declared_tables, given, policy_options, table
 from mcrl_torch.agents.task import UNKNOWN_WORST_RETURN, Task, unknown_task
 from mcrl_torch.agents.view import as_array, view_of
@@ -37,7 +37,7 @@ Init = Literal["zero", "uniform", "pessimistic"] | float
 
 
 @dataclass(eq=False)
-class Agent(State):
+class Agent(AgentData):
     """The base of every tabular agent. S is the number of states, and A the number of actions.
 
     Args:
@@ -235,6 +235,15 @@ class Agent(State):
             self._set_first_estimates()
         if name in policy_options(self) and self._task:
             self.attach(self._task)
+
+
+@dataclass(eq=False)
+class NoVisitSchedule:
+    """For an agent whose step size does not fall with the visits. It removes these options."""
+
+    min_lr: float = field(default=0.0, init=False)
+    lr_offset: float = field(default=0.0, init=False)
+    lr_power: float = field(default=1.0, init=False)
 
 
 @rule

@@ -3,9 +3,9 @@
 from dataclasses import Field, fields
 from difflib import get_close_matches
 from inspect import get_annotations, isfunction, signature
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
-from mcrl_torch.checks import UserError
+from mcrl_torch.checks import UserError, type_hints
 from mcrl_torch.engine.compiler import is_rule
 from mcrl_torch.engine.mistakes import mistake_in
 from mcrl_torch.engine.source import is_shipped
@@ -34,6 +34,7 @@ def overrides(agent: Any, *names: str) -> bool:
 def check_hooks(cls: type) -> None:
     """Refuse a class with a rule that cannot be compiled, or that nothing would ever call."""
     _check_fields(cls)
+    _check_literals(cls)
     for name in (name for name in dir(cls) if not name.startswith("_")):
         value = getattr(cls, name, None)
         if not isfunction(value):
@@ -57,6 +58,15 @@ def _accepts(function: Any, arguments: tuple[str, ...]) -> bool:
     except TypeError:
         return False
     return True
+
+
+def _check_literals(cls: type) -> None:
+    for name, hint in type_hints(cls).items():
+        if get_origin(hint) is Literal and not all(isinstance(x, str) for x in get_args(hint)):
+            raise UserError(
+                f"the Literal of {cls.__name__}.{name} may hold only words; for whole numbers, "
+                "use a type such as Annotated[int, Range(1, 3)]"
+            )
 
 
 def _check_fields(cls: Any) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mcrl_torch.agents.base import Agent, StepSize
+from mcrl_torch.agents.base import Agent, NoVisitSchedule, StepSize
 from mcrl_torch.agents.tables import table
 from mcrl_torch.checks import Probability
 from mcrl_torch.engine.compiler import rule
@@ -19,7 +19,7 @@ NEGLIGIBLE = 1e-17  # a smaller trace could not change the last digit of an esti
 
 
 @dataclass(eq=False)
-class Traces(Agent):
+class Traces(NoVisitSchedule, Agent):
     """An agent with traces. Its step size is constant.
 
     Args:
@@ -28,9 +28,6 @@ class Traces(Agent):
     """
 
     lr: StepSize = 0.01
-    min_lr: float = field(default=0.0, init=False)
-    lr_offset: float = field(default=0.0, init=False)
-    lr_power: float = field(default=1.0, init=False)
     trace_decay: Probability = field(default=0.8, kw_only=True)
     traces: Literal["accumulating", "replacing"] = field(default="accumulating", kw_only=True)
     # A trace is z * z_scale, so that one product decays a whole state. It is 0 if unlisted.

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from torch import Tensor
 
+from mcrl_torch.agents.base import NoVisitSchedule
 from mcrl_torch.agents.prediction import PredictionAgent
 from mcrl_torch.agents.tables import table
 from mcrl_torch.checks import OptionError
@@ -23,7 +24,7 @@ MAX_SWEEPS, SETTLED = 1000, 1e-10  # sweeps that are left over are made after th
 
 
 @dataclass(eq=False)
-class BatchTD(PredictionAgent):
+class BatchTD(NoVisitSchedule, PredictionAgent):
     """The V that best fits all the steps so far. It takes `PredictionAgent`'s arguments, but no lr.
 
     Attributes:
@@ -32,9 +33,6 @@ class BatchTD(PredictionAgent):
     """
 
     lr: None = field(default=None, init=False)
-    min_lr: float = field(default=0.0, init=False)
-    lr_offset: float = field(default=0.0, init=False)
-    lr_power: float = field(default=1.0, init=False)
     reward_sums: Tensor = table("states", role="count")
     moves: Tensor = table("states", "states", role="count")
 

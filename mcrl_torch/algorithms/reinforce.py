@@ -16,14 +16,14 @@ matter. The plain form also tends to keep the first policy that works, and four 
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 import torch
 from numpy import ndarray
 from torch import Tensor
 
-from mcrl_torch.agents.base import Agent, StepSize
+from mcrl_torch.agents.base import Agent, NoVisitSchedule, StepSize
 from mcrl_torch.agents.greedy import highest
 from mcrl_torch.agents.policies import greedy_policy
 from mcrl_torch.agents.tables import table
@@ -40,7 +40,7 @@ MAX_GAP = 5.0  # between two logits of a state
 
 
 @dataclass(eq=False)
-class Reinforce(Agent):
+class Reinforce(NoVisitSchedule, Agent):
     """Learns a policy directly, by following the gradient of the return.
 
     It takes the arguments of `Agent`, apart from `min_lr`, `lr_offset` and `lr_power`, and these:
@@ -58,9 +58,6 @@ class Reinforce(Agent):
     """
 
     lr: Positive = 0.01
-    min_lr: float = field(default=0.0, init=False)
-    lr_offset: float = field(default=0.0, init=False)
-    lr_power: float = field(default=1.0, init=False)
     baseline: bool = True
     baseline_lr: StepSize = 0.05
     ties: Literal["first", "random"] = "random"

@@ -6,20 +6,9 @@ from difflib import get_close_matches
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-from mcrl_torch.checks import UserError, brief
+from mcrl_torch.checks import OTHER_NAMES, UserError, brief
 from mcrl_torch.reading.text_file import CONF
 
-OTHER_NAMES = {  # what books and other programs call our keys
-    "lr": "alpha learning_rate step_size stepsize",
-    "gamma": "discount discount_factor",
-    "trace_decay": "lambda lam",
-    "episodes_per_phase": "episodes num_episodes n_episodes n_runs",
-    "steps_per_phase": "steps total_timesteps",
-    "num_seeds": "seeds n_seeds runs",
-    "timeout": "max_steps max_episode_steps horizon",
-    "epsilon": "eps",
-    "steps": "iterations epochs",
-}
 HYDRA_FLAGS = (
     "help hydra-help version cfg resolve package run multirun shell-completion config-path "
     "config-name config-dir experimental-rerun info"
@@ -60,7 +49,7 @@ def needs_extra(what: str, extra: str) -> str:
     return f"{what} needs the extra `{extra}`; in the project's folder, run: {command}"
 
 
-def refuse_slips(words: Sequence[str], command: str) -> None:
+def refuse_wrong_syntax(words: Sequence[str], command: str) -> None:
     """Refuse `--epsilon 0.1` and `seed=1, 2`, and say what to write in their place."""
     for word, after in pairwise([*words, ""]):
         flag, _, value = word.removeprefix("--").partition("=")
@@ -84,7 +73,7 @@ def _is_value(word: str) -> bool:
 
 def _same_thing(name: str, known: Collection[str]) -> str | None:
     """The known key that has this name, in another section or in other words."""
-    names = [name, *(ours for ours, others in OTHER_NAMES.items() if name in others.split())]
+    names = [name, *(ours for ours, others in OTHER_NAMES.items() if name in others)]
     return next((key for each in names for key in known if each in key.split(".")), None)
 
 

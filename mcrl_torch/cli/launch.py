@@ -21,7 +21,7 @@ from omegaconf import DictConfig, OmegaConf
 from mcrl_torch.checks import UserError
 from mcrl_torch.cli import naming
 from mcrl_torch.cli.exits import EXPECTED, command_line, one_line, short_errors, stop_on_ctrl_c
-from mcrl_torch.cli.hints import refuse_slips
+from mcrl_torch.cli.hints import refuse_wrong_syntax
 from mcrl_torch.cli.overrides import normalised, parse
 from mcrl_torch.cli.own_presets import OwnPresetsFirst
 from mcrl_torch.reading.text_file import CONF
@@ -93,7 +93,7 @@ class Command:
             self.earlier_sweep = (self.folder / SWEEP_RECORD).read_bytes()
 
     def _read_arguments(self) -> None:
-        refuse_slips(sys.argv[1:], self.name)
+        refuse_wrong_syntax(sys.argv[1:], self.name)
         groups = [path.name for path in CONF.iterdir() if path.is_dir()]
         brings_own = re.search(r"_target_=|(^| )(-cd|--config-dir)\b", " ".join(sys.argv[1:]))
         for i, argument in enumerate(sys.argv[1:], 1):

@@ -11,7 +11,7 @@ from mcrl_torch.checks import OptionError, Range, brief, check
 from mcrl_torch.descent.gradient_descent import GradientDescent
 from mcrl_torch.descent.objectives import Objective
 from mcrl_torch.descent.plane import Plane, Window
-from mcrl_torch.descent.verdict import Status, judge, newton_step
+from mcrl_torch.descent.verdict import Status, derivatives, judge
 from mcrl_torch.engine.tuning import one_thread
 
 DIVERGED, ELSEWHERE = -2, -1
@@ -51,6 +51,7 @@ def map_basins(
         plane: The names of the grid's two variables. By default, the first two.
         show_progress: Whether to show a progress bar on a terminal.
     """
+    descent.check()
     shown = Plane.of(descent.objective.variables, plane)
     window = check_window("window", window, shown)
     starts = shown.grid(window, check("size", size, GridSize), descent.first_point())
@@ -113,7 +114,7 @@ def _crowded(ends: Tensor, radius: float) -> list[int]:
 def _stationary_near(objective: Objective, end: Tensor, radius: float) -> Tensor | None:
     point = end
     for _ in range(20):
-        point = newton_step(objective, point)
+        point = derivatives(objective, point).newton_step()
         if not point.dist(end) < radius:
             break
         if judge(objective, point) != "not_converged":

@@ -12,7 +12,7 @@ from mcrl_torch.descent.gradient_descent import GradientDescent, Trajectory
 from mcrl_torch.descent.objectives import Objective
 from mcrl_torch.descent.plane import Plane
 from mcrl_torch.descent.results import Results
-from mcrl_torch.descent.verdict import NEAR, newton_step
+from mcrl_torch.descent.verdict import NEAR, derivatives
 from mcrl_torch.pictures import descent as draw
 
 VERDICTS = {
@@ -89,9 +89,10 @@ def _advice(objective: Objective, trajectory: Trajectory) -> str:
         return f"More steps can lower f, but they reach no minimum: {objective.why_no_minimum}."
     if not moves.any():
         return "The last steps were too small to move the point. Try a larger optimizer.lr."
-    earlier, now = (at.dist(newton_step(objective, at)) for at in (path[len(path) // 2], path[-1]))
-    if (now - earlier).abs() <= 0.01 * path[-1].dist(path[len(path) // 2]):  # it comes no nearer
-        return "Descent was still going downhill, but f may have no minimum this way."
+    middle, end = path[len(path) // 2], path[-1]
+    earlier, now = (at.dist(derivatives(objective, at).newton_step()) for at in (middle, end))
+    if (now - earlier).abs() <= 0.01 * end.dist(middle):  # a stationary point is no nearer
+        return "Descent was still going downhill, but f may have no minimum in this direction."
     return "Descent was still going downhill. Try more steps, or a larger optimizer.lr."
 
 

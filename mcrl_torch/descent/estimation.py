@@ -16,21 +16,31 @@ from mcrl_torch.descent.formula import Formula
 from mcrl_torch.engine.tuning import one_thread
 from mcrl_torch.text import progress_bar
 
-BLOCK = 2**15  # samples in memory at once: few enough to fit the cache
-CHECKPOINTS = 500
+BLOCK = 2**15  # samples in memory at once: few enough to fit in the processor's cache
+CURVE_POINTS = 500
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The running mean after each of `counts` samples, with its confidence interval."""
+    """The mean of the samples so far, and its confidence interval, at n points of a run.
+
+    Attributes:
+        counts: [n]. The number of samples at each point.
+        means: [n]. The mean of those samples.
+        standard_errors: [n]. They are NaN until two samples differ.
+        half_widths: [n]. The interval is the mean, plus or minus this.
+        confidence: The chance that an interval holds the true value.
+        truth: The true value, or None if it is unknown.
+        largest_share: The largest share of the variance that comes from one sample.
+    """
 
     counts: Tensor
     means: Tensor
-    standard_errors: Tensor  # NaN until two samples differ
+    standard_errors: Tensor
     half_widths: Tensor
     confidence: float
     truth: float | None
-    largest_share: float  # of the variance, that one sample is responsible for
+    largest_share: float
 
     def summary(self) -> dict[str, Any]:
         """The final numbers, as summary.json holds them."""
@@ -51,23 +61,38 @@ class Estimate:
 
 @dataclass
 class Estimator(Checked):
-    """Estimate the mean of `formula`, each of whose variables is a draw from `distribution`."""
+    """Estimate the mean of a formula from random samples.
+
+    Example: `Estimator(Formula("x^2"), torch.distributions.Normal(0.0, 1.0)).run()`.
+
+    Args:
+        formula: A `Formula`. Each variable is an independent draw from `distribution`.
+        distribution: One of `torch.distributions`. It must draw single numbers.
+        samples: The number of samples.
+        seed: Chooses the random numbers.
+        confidence: The chance that the interval holds the true value.
+        truth: The true value. With None, it is computed where that is possible.
+    """
 
     formula: Formula
     distribution: Distribution
     samples: Annotated[int, Range(1, 10**12)] = 100_000
     seed: Annotated[int, Range(0, 2**32 - 1)] = 0  # torch's generator ignores higher bits
     confidence: Annotated[float, Range(0.5, 0.999999)] = 0.95
-    truth: float | None = None  # worked out if possible, unless given
+    truth: float | None = None
 
     def __post_init__(self) -> None:
+        self._check_distribution()
+
+    def _check_distribution(self) -> None:
         if shape := [*self.distribution.batch_shape, *self.distribution.event_shape]:
             raise OptionError(f"distribution must draw single numbers, not arrays of shape {shape}")
 
     @one_thread()
     def run(self, show_progress: bool = False) -> Estimate:
         """Draw the samples. `show_progress` shows a progress bar on a terminal."""
-        counts = torch.from_numpy(np.unique(np.geomspace(1, self.samples, CHECKPOINTS).round()))
+        self._check_distribution()
+        counts = torch.from_numpy(np.unique(np.geomspace(1, self.samples, CURVE_POINTS).round()))
         with torch.random.fork_rng(devices=[]):  # distributions draw from the global generator
             torch.default_generator.manual_seed(self.seed)
             means, variances, largest_share = running_moments(self._blocks(show_progress), counts)
@@ -85,7 +110,7 @@ class Estimator(Checked):
                 shape = torch.Size([len(self.formula.variables), min(BLOCK, self.samples - done)])
                 draws = self.distribution.sample(shape).double()
                 values = self.formula(*draws)
-                if not values.abs().max() < 1e140:  # beyond which sums of squares overflow
+                if not values.abs().max() < 1e140:  # above this, sums of squares overflow
                     self._refuse(draws, values)
                 yield values
                 bar.update(len(values))
@@ -98,10 +123,10 @@ class Estimator(Checked):
 
 
 def running_moments(blocks: Iterator[Tensor], counts: Tensor) -> tuple[Tensor, Tensor, float]:
-    """The mean and variance of the first `counts` values, and the furthest value's share of it.
+    """The mean and the variance of the first n values, for each n in `counts`.
 
-    The sums are of distances from the first value, so that a large mean cannot hide a small
-    variance in rounding error.
+    The third result is `Estimate.largest_share`. We subtract the first value from all values.
+    Otherwise, with a large mean, rounding errors would be larger than a small variance.
     """
     sums, totals = counts.new_zeros(2, len(counts)), counts.new_zeros(2, 1)
     done, low, high = 0, 0.0, 0.0

@@ -22,14 +22,24 @@ Steps = Annotated[int, Range(0, 10**6)]
 
 @dataclass(frozen=True)
 class Trajectory:
-    """Row k of each tensor is the state after k steps. A run that diverged ends before it did."""
+    """What descent did. Row k of each tensor is after k steps.
+
+    Attributes:
+        variables: Their names.
+        path: [steps + 1, variables]. The points.
+        values: [steps + 1]. f at each point.
+        gradient_norms: [steps + 1]. The length of the gradient at each point.
+        status: The kind of the last point, such as "minimum".
+        diverged_at: The first step with a number that was not finite, or None. The rows end
+            before that step.
+    """
 
     variables: tuple[str, ...]
-    path: Tensor  # [steps + 1, variables]
-    values: Tensor  # [steps + 1]
-    gradient_norms: Tensor  # [steps + 1]
+    path: Tensor
+    values: Tensor
+    gradient_norms: Tensor
     status: Status
-    diverged_at: int | None  # the first step at which something was not finite
+    diverged_at: int | None
 
     def summary(self) -> dict[str, Any]:
         """The final numbers, as summary.json holds them."""
@@ -45,15 +55,29 @@ class Trajectory:
 
 @dataclass
 class GradientDescent(Checked):
-    """Minimise `objective` in float64, with nothing clipped."""
+    """Minimise a function. It uses 64-bit floats, and does not limit the size of a step.
 
-    objective: Any  # an Objective, or a function such as lambda x, y: x**2 + torch.sin(y)
-    start: list[Coordinate] | Coordinate  # one number stands for every variable
+    Example: `GradientDescent(Formula("(x-1)^2"), start=0).run()`.
+
+    Args:
+        objective: An `Objective`, or a function such as `lambda x, y: x**2 + torch.sin(y)`.
+        start: A list with a number for each variable, or one number for all of them.
+        lr: The step size.
+        steps: The number of steps.
+        optimizer: A class of `torch.optim`. It is called as `optimizer([point], lr=lr)`.
+    """
+
+    objective: Any
+    start: list[Coordinate] | Coordinate
     lr: Positive = 0.01
     steps: Steps = 1000
-    optimizer: Callable[..., Optimizer] = SGD  # called as optimizer([point], lr=lr)
+    optimizer: Callable[..., Optimizer] = SGD
 
     def __post_init__(self) -> None:
+        self.check()
+
+    def check(self) -> None:
+        """Raise UserError if the options, as they are now, do not fit together."""
         if not isinstance(self.objective, Objective):
             if isinstance(self.objective, type) or not callable(self.objective):
                 example = 'such as Formula("x^2"), or a function'
@@ -66,9 +90,11 @@ class GradientDescent(Checked):
         self._check_optimizer()
 
     def descend(self, start: Tensor, show_progress: bool = False) -> Iterator[tuple[Tensor, ...]]:
-        """Yield the point, its `.grad` filled in, and f there: at the start and after each step.
+        """Yield (point, f) at the start and after each step. `point.grad` is the gradient.
 
-        `start` is [variables], or [variables, starts] to descend from many starts at once.
+        Args:
+            start: [variables], or [variables, starts] to descend from many starts at once.
+            show_progress: Whether to show a progress bar on a terminal.
         """
         point = start.clone().requires_grad_()
         optimizer = self.optimizer([point], lr=self.lr)
@@ -76,7 +102,7 @@ class GradientDescent(Checked):
             for _ in range(self.steps + 1):
                 optimizer.zero_grad()
                 value = self.objective(*point.unbind())
-                total = value.sum() if value.ndim else value  # each start moves only its own term
+                total = value.sum() if value.ndim else value  # each term depends on one start
                 total.backward()
                 yield point, value.detach()
                 optimizer.step()
@@ -84,6 +110,7 @@ class GradientDescent(Checked):
 
     def run(self, show_progress: bool = False) -> Trajectory:
         """Take the steps. `show_progress` shows a progress bar on a terminal."""
+        self.check()
         history = np.empty((self.steps + 1, 2 + len(self.objective.variables)))
         diverged_at = None
         for step, (point, value) in enumerate(self.descend(self.first_point(), show_progress)):
@@ -104,7 +131,9 @@ class GradientDescent(Checked):
     def _check_sizes(self) -> None:
         names = self.objective.variables
         if not 1 <= len(names) <= MAX_VARIABLES:
-            raise OptionError(f"objective must have 1 to {MAX_VARIABLES} variables: {len(names)}")
+            raise OptionError(
+                f"objective must have 1 to {MAX_VARIABLES} variables, not {len(names)}"
+            )
         if isinstance(self.start, list) and len(self.start) != len(names):
             raise OptionError(
                 f"start needs one number for each variable ({', '.join(names)}), "
@@ -119,7 +148,7 @@ class GradientDescent(Checked):
         if not isinstance(values, Tensor) or values.shape != (2,):
             raise OptionError("objective must return one value per element of its arguments")
         if not values.requires_grad:
-            raise OptionError("objective has no gradient for autograd to follow")
+            raise OptionError("objective has no gradient; compute it with torch's operations")
 
     def _check_optimizer(self) -> None:
         """Take one step, so that torch checks the options of its optimiser."""

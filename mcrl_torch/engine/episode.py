@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from mcrl_torch.checks import UserError, finite, indices
+from mcrl_torch.checks import UserError, finite, indices, plain
 from mcrl_torch.engine.compiler import rule
 
 
@@ -42,9 +42,8 @@ class Episode:
 
     def as_lists(self) -> "Episode":
         """A copy that holds Python lists in place of arrays."""
-        return Episode(
-            self.states.tolist(), self.actions.tolist(), self.rewards.tolist(), self.ended
-        )
+        states, actions, rewards = ([*plain(x)] for x in (self.states, self.actions, self.rewards))
+        return Episode(states, actions, rewards, self.ended)
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.states[:-1], self.actions, self.rewards))

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mcrl_torch.agents.base import Agent, Init
+from mcrl_torch.agents.base import Agent, Init, NoVisitSchedule
 from mcrl_torch.agents.tables import table
 from mcrl_torch.checks import Positive, Range, UserError
 from mcrl_torch.engine.compiler import rule
@@ -55,7 +55,7 @@ class Trainer(Protocol):
 
 
 @dataclass(eq=False)
-class NetworkAgent(Agent):
+class NetworkAgent(NoVisitSchedule, Agent):
     """An agent that `train` teaches by backpropagation. A subclass gives `learn` and `policy`.
 
     It takes the arguments of `Agent`, apart from `min_lr`, `lr_offset`, `lr_power` and `init`,
@@ -72,9 +72,6 @@ class NetworkAgent(Agent):
     """
 
     lr: Positive = 0.003
-    min_lr: float = field(default=0.0, init=False)
-    lr_offset: float = field(default=0.0, init=False)
-    lr_power: float = field(default=1.0, init=False)
     init: Init = field(default="zero", init=False)
     _: KW_ONLY
     network: Callable[..., Any] = mlp

@@ -138,6 +138,15 @@ def test_a_title_says_what_is_computed(objective):
     assert Formula(objective.title)(*at) == pytest.approx(objective(*at))
 
 
+def test_options_that_are_changed_later_are_used_and_checked():
+    descent = GradientDescent(Formula("x^2 + y^2"), [1, 1], lr=0.25, steps=2)
+    descent.objective = lambda x: x**2
+    with pytest.raises(UserError, match="start needs one number for each variable"):
+        descent.run()
+    descent.start = 8
+    assert descent.run().path.flatten().tolist() == [8, 4, 2]
+
+
 def test_xor_is_the_error_of_torchs_own_layers():
     weights = torch.linspace(-2, 1.5, 9, dtype=torch.float64)
     hidden, linear = weights[:6].view(2, 3), torch.nn.functional.linear

@@ -13,20 +13,16 @@ from numpy import ndarray
 from torch import Tensor
 
 from mcrl_torch.agents.edits import Edits
-from mcrl_torch.agents.hooks import check_hooks
+from mcrl_torch.agents.hooks import RULES, check_hooks
 from mcrl_torch.agents.tables import declared_tables
 from mcrl_torch.agents.view import as_array
-from mcrl_torch.checks import Count, OptionError, brief, check, type_hints
+from mcrl_torch.checks import OTHER_NAMES, Count, OptionError, brief, check, type_hints
 
 MAX_ENTRIES = 10**9  # of one table, for one seed
-TEXTBOOK_NAMES = {
-    **dict.fromkeys(["alpha", "learning_rate", "step_size"], "lr"),
-    **{"eps": "epsilon", "discount": "gamma", "lambda": "trace_decay"},
-}
 
 
 @dataclass(eq=False)
-class State:
+class AgentData:
     """A dataclass of options and tables. It holds one seed, or a batch of seeds.
 
     In a batch, every table has a first axis for the seeds: Q is [seeds, S, A], not [S, A].
@@ -79,6 +75,8 @@ class State:
         """An option must fit its annotation, and a table must keep its shape."""
         if not vars(self):  # a new agent. A mistake in its class may be why a value is bad.
             check_hooks(type(self))
+        if name in RULES:
+            raise OptionError(f"{name} is a rule; to replace it, write it in a subclass")
         if name in declared_tables(self):
             value = self._fitted(name, value)
         elif (hint := type_hints(type(self)).get(name)) is not None:
@@ -93,7 +91,8 @@ class State:
     def _refuse_misspelling(self, name: str) -> None:
         """`agent.Q = ...` would change nothing. A user's own class may have any names."""
         if type(self).__module__.startswith("mcrl_torch."):
-            known = {f.name: f.name for f in fields(self)} | TEXTBOOK_NAMES
+            known = {other: ours for ours, others in OTHER_NAMES.items() for other in others}
+            known |= {f.name: f.name for f in fields(self)}
             for close in get_close_matches(name.lower(), known, n=1, cutoff=0.8):
                 if hasattr(self, known[close]):
                     raise OptionError(f"{name} is not in this agent; did you mean {known[close]}?")
