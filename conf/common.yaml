@@ -9,7 +9,7 @@ hydra:
   sweep:
     dir: outputs/${mcrl.number:}
     subdir: ${mcrl.job:}
-  output_subdir: null # a job writes .hydra/ itself, once it knows that the folder is its own
+  output_subdir: null # a job writes .hydra/ itself, after it checks that no other job uses the folder
   callbacks:
     start:
       _target_: mcrl_torch.cli.launch.Start

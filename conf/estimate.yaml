@@ -3,13 +3,13 @@ defaults:
   - common
   - _self_
   - distribution: die
-  - problem: die # a formula and the distribution that goes with it
+  - problem: die # a formula and its distribution
 
 formula: x # each variable is an independent draw from the distribution
 samples: 100000
 seed: 0
 confidence: 0.95
-truth: null # the true value, if you know it and the command cannot work it out
+truth: null # the true value, if you know it and the command cannot compute it
 
 hydra:
   help:

@@ -46,12 +46,12 @@ hydra:
       returns: null              [lowest,highest] possible return; null takes those in the log
       confidence: 0.95
       estimate_behaviour: false  true ignores the log's column probability
-      min_tries: 20              steps that make an action well tried, for policy=improved
+      min_tries: 20              policy=improved uses only actions that were tried this often
       seed: 0
       columns: {}                your own headings, as in columns.episode=Patient
       names: auto                or exact, or loose: whether a and A are two names or one
       encoding: utf-8
-      sheet: null                of a workbook
+      sheet: null                which sheet of a workbook to read
       policy_columns: {}
       policy_sheet: null
       policy_encoding: null      null is the same as encoding

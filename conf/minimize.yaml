@@ -3,7 +3,7 @@ defaults:
   - common
   - _self_
   - optimizer: sgd
-  - objective: quadratic # last, because it brings its own start, optimizer.lr and steps
+  - objective: quadratic # last, because it sets its own start, optimizer.lr and steps
 
 start: 1.0 # a list with a number for each variable, or one number for them all
 steps: 1000

@@ -10,7 +10,7 @@ timeout: null # steps; null is no limit
 policy: optimal # or uniform, a CSV file, or a job's folder
 method: fast # or value_iteration or policy_iteration, which show their sweeps
 first_policy: uniform # where policy iteration begins
-sweeps: null # those to draw, as [0,1,2,3,10]; the last is always drawn
+sweeps: null # the sweeps to draw, as [0,1,2,3,10]; the last is always drawn
 policy_columns: {} # a policy file's own headings
 policy_sheet: null
 policy_encoding: utf-8
@@ -34,7 +34,7 @@ hydra:
       policy: optimal        or uniform, a CSV file, or a job's folder
       method: fast           or value_iteration or policy_iteration, which show their sweeps
       first_policy: uniform  where policy iteration begins
-      sweeps: null           those to draw, as [0,1,2,3,10]
+      sweeps: null           the sweeps to draw, as [0,1,2,3,10]
       policy_columns: {}     a policy file's own headings, as in policy_columns.state=Ward
       policy_sheet: null     the policy's sheet in a workbook
       policy_encoding: utf-8

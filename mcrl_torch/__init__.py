@@ -1,6 +1,6 @@
 """A Monte Carlo reinforcement learning laboratory.
 
-Names load on first use, so that `--help` need not wait for torch.
+Each name is imported at its first use, so that `--help` does not wait for torch.
 """
 
 from importlib import import_module
@@ -8,7 +8,7 @@ from typing import Any
 
 import gymnasium
 
-_HOMES = {
+_NAMES_BY_MODULE = {
     "checks": ["UserError", "Probability", "Positive", "Count", "Range"],
     "engine.compiler": ["rule"],
     "engine.episode": ["Episode", "transition"],
@@ -78,7 +78,7 @@ _HOMES = {
     "storage.results": ["load_run"],
     "exercises.checking": ["check"],
 }
-_MODULES = {name: module for module, names in _HOMES.items() for name in names}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = list(_MODULES)
 
 
@@ -94,5 +94,5 @@ def __dir__() -> list[str]:
 
 _CLASSICS = ("FourByThree", "Windy", "Gambler", "CarRental", "Racetrack")
 for _name in ("Gridworld", "Blackjack", "Maze", "Table", *_CLASSICS):
-    # Without a limit, a client that plays until the episode ends might play for ever.
+    # Without a limit, a program that plays until the episode ends might never stop.
     gymnasium.register(f"{__name__}/{_name}-v0", f"{__name__}:{_name}Env", max_episode_steps=1000)

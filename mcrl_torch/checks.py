@@ -1,4 +1,4 @@
-"""Refusing bad input in one short sentence. An option's type annotation is its rule."""
+"""Refusing bad input in one short sentence. An option's type says which values it allows."""
 
 import math
 import os
@@ -33,16 +33,22 @@ class UserError(ValueError):
 
 
 class OptionError(UserError):
-    """A message that begins with an option's name, so that a caller can prefix its section."""
+    """A message that begins with an option's name, so a caller can put "agent." before it."""
 
 
 @dataclass(frozen=True)
 class Range:
-    """The numbers from `low` to `high`, for an annotation like Annotated[int, Range(0, 9)]."""
+    """The numbers that an option allows, in a type such as `Annotated[int, Range(0, 9)]`.
+
+    Args:
+        low: The lowest number.
+        high: The highest number.
+        open: Whether `low` itself is not allowed.
+    """
 
     low: float
     high: float = math.inf
-    open: bool = False  # whether `low` itself is left out
+    open: bool = False
 
     def __contains__(self, value: float) -> bool:
         return self.low <= value <= self.high and not (self.open and value == self.low)
@@ -63,7 +69,7 @@ Seed = Annotated[int, Range(0, 10**18)]
 
 
 def check(name: str, value: Any, hint: Any) -> Any:
-    """Return `value` as the plain Python type that `hint` describes, or refuse it by name."""
+    """Return `value` as the plain Python type that `hint` describes, or refuse it as `name`."""
     try:
         return _convert(value, hint)
     except (TypeError, OverflowError):
@@ -78,7 +84,7 @@ def index(name: str, value: Any, size: int) -> int:
 
 
 def indices(name: str, values: Sequence[Any], size: int) -> ndarray:
-    """[n]: `values` as indices below `size`. Refuses any other value, by `name`."""
+    """[n]: `values` as indices below `size`. An error calls a bad value `name`."""
     with suppress(TypeError, OverflowError):  # a typed array refuses fractions and negatives
         if max(typed := array("I", values), default=0) < size:
             return np.array(typed, np.int64)
@@ -86,7 +92,7 @@ def indices(name: str, values: Sequence[Any], size: int) -> ndarray:
 
 
 def finite(name: str, values: Sequence[Any]) -> ndarray:
-    """[n]: `values` as finite floats. Refuses any other value, by `name`."""
+    """[n]: `values` as finite floats. An error calls a bad value `name`."""
     with suppress(TypeError, OverflowError):
         if math.isfinite(sum(typed := array("d", values))):
             return np.frombuffer(typed)

@@ -43,7 +43,7 @@ def plot(result: Any, env: Any = None, *, show: str | list[str] | None = None, i
     Args:
         result: What `train`, `load_run`, `solve`, `evaluate` or `calibrate` returns, or the `run()`
             of a `GradientDescent` or an `Estimator`. Or an agent, or a job's or a sweep's folder.
-        env: The environment. An agent needs it. So do a stored job's seeds after the first.
+        env: The environment. It is needed for an agent, and for a stored job if `i` is above 0.
         show: Which pictures, such as "q" or ["value", "policy"]. By default, all.
         i: Which of a run's seeds, counted from 0.
     """

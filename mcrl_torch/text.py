@@ -12,7 +12,7 @@ Rows = Sequence[Sequence[Any]]
 
 
 def printable(text: str) -> str:
-    """`text` on one line, without the control characters that a terminal would obey."""
+    """`text` on one line, without the control characters that act as commands to a terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 

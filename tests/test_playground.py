@@ -18,24 +18,24 @@ from mcrl_torch.checks import UserError
 from mcrl_torch.playground import commands, explore, sentences
 from mcrl_torch.playground.board import bare_board, boards, svg
 from mcrl_torch.playground.charts import descent_chart, seeds_chart
-from mcrl_torch.playground.choices import AGENTS, PROBLEMS, Choice
-from mcrl_torch.playground.descending import EXAMPLES, Setup, descend
+from mcrl_torch.playground.choices import AGENTS, PROBLEMS, LearningSetup
+from mcrl_torch.playground.descending import EXAMPLES, DescentSetup, descend
 from mcrl_torch.playground.learning import learn
-from mcrl_torch.playground.worker import Job, Worker
+from mcrl_torch.playground.worker import Work, Worker
 from tests import presets
 from tests.commands import run, summary
 
 
-def learned(choice, **values):
+def learned(setup, **values):
     for key, value in values.items():
-        choice = choice.with_value(key.replace("__", "."), value)
-    learn(choice.command(), job := Job())
-    return job.view
+        setup = setup.with_value(key.replace("__", "."), value)
+    learn(setup.command(), work := Work())
+    return work.view
 
 
 def descended(setup):
-    descend(setup, job := Job())
-    return job.view
+    descend(setup, work := Work())
+    return work.view
 
 
 def repeat(view, folder):
@@ -47,9 +47,9 @@ def repeat(view, folder):
 
 
 def test_the_command_repeats_an_edited_maze(tmp_path):
-    choice = Choice.of("gridworld").painted(1, 1, "#").painted(2, 1, "H").painted(0, 3, "G")
+    setup = LearningSetup.of("gridworld").painted(1, 1, "#").painted(2, 1, "H").painted(0, 3, "G")
     values = {"epsilon__decay": 0.5, "agent__lr": None, "agent__gamma": 0.9}
-    view = learned(choice, phases=3, episodes_per_phase=50, agent__ties="random", **values)
+    view = learned(setup, phases=3, episodes_per_phase=50, agent__ties="random", **values)
     agent, settings = view.run.agent, view.run.settings
     assert [*map("".join, view.run.env.layout.cells)] == ["G..G", ".#..", ".H..", "...G"]
     assert (agent.lr, agent.gamma, agent.ties, settings.epsilon.decay) == (None, 0.9, "random", 0.5)
@@ -68,14 +68,14 @@ def test_an_edit_of_a_preset_takes_effect(tmp_path, monkeypatch):
 
 
 def test_the_command_repeats_a_descent(tmp_path):
-    view = descended(Setup(" (x-1)^2  + sin(y)*x ", "(0.5; -2)", 1e-5, 20, "adam"))
+    view = descended(DescentSetup(" (x-1)^2  + sin(y)*x ", "(0.5; -2)", 1e-5, 20, "adam"))
     assert view.trajectory.path[0].tolist() == [0.5, -2]
     assert summary(repeat(view, tmp_path))["point"] == view.trajectory.summary()["point"]
 
 
 @pytest.mark.parametrize("problem", [name for name in PROBLEMS if PROBLEMS[name].is_editable])
 def test_an_edit_changes_nothing_but_the_cell(problem):
-    plain = Choice.of(problem)
+    plain = LearningSetup.of(problem)
     before, after = (each.command().config() for each in (plain, plain.painted(1, 2, "#")))
     assert {key for key in before if before[key] != after[key]} == {"env"}
     assert all(before["env"][key] == after["env"][key] for key in ("slip", "step_reward"))
@@ -85,13 +85,13 @@ def test_an_edit_changes_nothing_but_the_cell(problem):
 def test_every_choice_is_a_preset():
     assert {*AGENTS} <= {*presets.names("agent")}
     assert {*PROBLEMS} <= {*presets.names("env")}
-    assert "epsilon.start" not in Choice.of("gridworld").with_agent("reinforce").knobs()
+    assert "epsilon.start" not in LearningSetup.of("gridworld").with_agent("reinforce").sliders()
 
 
 @pytest.mark.parametrize("agent", ["constant_alpha", "q_learning", "td_prediction"])
 def test_the_episode_is_the_one_that_the_seed_plays_next_and_its_sums_are_right(agent):
-    choice = Choice.of("gridworld").with_agent(agent)
-    view = learned(choice, phases=3, episodes_per_phase=1, agent__gamma=0.9, agent__lr=0.5)
+    setup = LearningSetup.of("gridworld").with_agent(agent)
+    view = learned(setup, phases=3, episodes_per_phase=1, agent__gamma=0.9, agent__lr=0.5)
     sums = 0
     for phase, seed in np.ndindex(3, 3):
         trace, table = view.next_episode(phase, seed), view.estimates(phase, seed).copy()
@@ -108,7 +108,9 @@ def test_the_episode_is_the_one_that_the_seed_plays_next_and_its_sums_are_right(
 
 
 def test_with_no_exploring_only_the_way_up_the_first_column_is_learned():
-    view = learned(Choice.of("gridworld"), epsilon__decay=0.0, phases=1, episodes_per_phase=200)
+    view = learned(
+        LearningSetup.of("gridworld"), epsilon__decay=0.0, phases=1, episodes_per_phase=200
+    )
     board, exact = boards(view, 1, 0)
     assert np.argwhere(board.is_known).tolist() == [[4, 0], [8, 0], [12, 0]]
     assert exact.values[1].tolist() == [-2, -3, -3, -1]
@@ -119,14 +121,14 @@ def test_with_no_exploring_only_the_way_up_the_first_column_is_learned():
 
 
 def test_prediction_is_shown_beside_the_values_of_random_play():
-    view = learned(Choice.of("gridworld").with_agent("mc_prediction"), phases=1)
+    view = learned(LearningSetup.of("gridworld").with_agent("mc_prediction"), phases=1)
     board, exact = boards(view, 1, 0)
     assert exact.values[1] == pytest.approx([-15, -21, -19, -1])  # -1 + V of the next cell
     assert board.values.shape == exact.values.shape and not exact.taken.any()
 
 
 def test_blackjack_puts_each_hand_under_its_labels():
-    view = learned(Choice.of("blackjack"), phases=1, episodes_per_phase=10)
+    view = learned(LearningSetup.of("blackjack"), phases=1, episodes_per_phase=10)
     cells = {
         cell.get("data-cell"): (cell.find("title").text.splitlines()[0], cell.find("text").text)
         for cell in ElementTree.fromstring(svg(boards(view, 1, 0)[1])).iter("g")
@@ -147,15 +149,15 @@ def test_a_name_stays_text(name):
     ("cells", "words"),
     [
         ([(0, 0, "G"), (3, 3, "G")], "This maze has no goal"),
-        ([(0, 2, "H"), (1, 3, "#")], "This maze has no way out. No goal .* row 1, column 4"),
+        ([(0, 2, "H"), (1, 3, "#")], "No goal .* row 1, column 4"),
     ],
 )
 def test_a_maze_that_cannot_be_played_says_why(cells, words):
-    choice = Choice.of("gridworld")
+    setup = LearningSetup.of("gridworld")
     for cell in cells:
-        choice = choice.painted(*cell)
+        setup = setup.painted(*cell)
     with pytest.raises(UserError) as caught:
-        learned(choice)
+        learned(setup)
     assert re.match(words, sentences.advice(str(caught.value)))
 
 
@@ -171,11 +173,11 @@ def test_a_maze_that_cannot_be_played_says_why(cells, words):
 )
 def test_mistyped_text_names_its_box(formula, start, cause):
     with pytest.raises(UserError, match=cause):
-        descended(Setup(formula, start, 0.1, 10))
+        descended(DescentSetup(formula, start, 0.1, 10))
 
 
 def test_a_descent_that_grows_but_stays_finite_has_a_warning():
-    view = descended(Setup("x^2", "1", 2.0, 10))  # each step multiplies x by -3
+    view = descended(DescentSetup("x^2", "1", 2.0, 10))  # each step multiplies x by -3
     assert re.match(r"f rose from 1 to 3.49e\+09.* smaller step size", view.warning)
     assert view.frame.width < 50  # the picture stays near the start
     assert view.arithmetic(1)[-1] == "x = -3 - 2 * (-6) = 9"
@@ -187,15 +189,17 @@ def test_a_descent_that_grows_but_stays_finite_has_a_warning():
 @pytest.mark.parametrize(
     "work",
     [
-        lambda job: learn(Choice.of("gridworld").with_value("phases", 100_000).command(), job),
-        lambda job: descend(Setup("x^2", "1", 0.1, 10**6), job),
+        lambda work: learn(
+            LearningSetup.of("gridworld").with_value("phases", 100_000).command(), work
+        ),
+        lambda work: descend(DescentSetup("x^2", "1", 0.1, 10**6), work),
     ],
     ids=["learning", "descent"],
 )
 def test_the_next_job_cancels_a_long_one(work):
     worker, has_run = Worker(), Event()
     worker.start(work)
-    first = worker.job
+    first = worker.work
     while not (first.share or first.is_over):
         time.sleep(0.01)
     worker.start(lambda _: has_run.set())

@@ -59,7 +59,7 @@ def test_the_learning_page(page, address):
     click_cell(page, 0, 2)
     wait_until_done(page, '"G.#."')
     click_cell(page, 1, 3)
-    expect(message).to_contain_text("no way out. No goal can be reached from row 1, column 4")
+    expect(message).to_contain_text("No goal can be reached from row 1, column 4")
     expect(page.locator(".exact")).to_be_hidden()
     page.get_by_role("button", name="Goal").click()
     click_cell(page, 1, 3)
@@ -82,7 +82,7 @@ def test_the_descent_page(page, address):
     message, verdict = page.locator(".message"), page.locator(".verdict")
     formula, start = page.get_by_label("Formula"), page.get_by_label("Start", exact=True)
     expect(verdict).to_contain_text("This is a local minimum")
-    page.get_by_label("Step on").click()
+    page.get_by_label("Step forward").click()
     expect(page.locator(".sums")).to_contain_text("x = -3.2 - 0.1 * (-6.4) = -2.56")
 
     # A click on the ring starts from where the ring is.

@@ -1,4 +1,4 @@
-# Q-learning with two estimates, which removes its bias.
+# Q-learning with two estimates, so that it does not overestimate values.
 _target_: mcrl_torch.DoubleQ
 gamma: 1.0
 lr: 0.05

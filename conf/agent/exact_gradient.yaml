@@ -1,4 +1,4 @@
-# A yardstick: a policy network that follows the true gradient of the return.
+# For comparison with network_policy: a policy network that follows the true gradient of the return.
 defaults:
   - override /network@_global_.network: mlp
   - override /optimizer@_global_.optimizer: adam
@@ -6,7 +6,7 @@ defaults:
 _target_: mcrl_torch.ExactGradient
 gamma: 1.0
 lr: 0.003
-lr_half_life: 400 # in updates; null keeps the step size
+lr_half_life: 400 # the step size halves in this many updates; null keeps it constant
 updates_per_phase: 100
-features: null # the environment's own; or one_hot, or a file
+features: null # null uses those of the environment; or one_hot, or a file
 on_timeout: bootstrap

@@ -11,4 +11,4 @@ ties: random
 improve: episode
 reset_on_improve: false
 visits: first
-start_weights: null # a file, or a list; null starts everywhere alike
+start_weights: null # a file, or a list; null makes all starts equally likely

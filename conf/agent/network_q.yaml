@@ -6,7 +6,7 @@ defaults:
 _target_: mcrl_torch.NetworkQ
 gamma: 1.0
 lr: 0.003
-lr_half_life: 400 # in updates; null keeps the step size
+lr_half_life: 400 # the step size halves in this many updates; null keeps it constant
 updates_per_phase: 100
-features: null # the environment's own; or one_hot, or a file
+features: null # null uses those of the environment; or one_hot, or a file
 on_timeout: bootstrap

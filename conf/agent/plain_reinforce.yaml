@@ -1,4 +1,4 @@
-# REINFORCE as the textbook prints it. Its lr must suit the size of the rewards.
+# REINFORCE as in the textbook. Larger rewards need a smaller lr.
 defaults:
   - reinforce
   - _self_

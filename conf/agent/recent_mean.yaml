@@ -1,4 +1,4 @@
-# A sample mean whose step size stops falling, so that it forgets its terrible first episodes.
+# A sample mean whose step size stops falling, so that the bad first episodes count less.
 defaults:
   - sample_mean
   - _self_

@@ -1,4 +1,4 @@
-# Monte Carlo control with first-visit sample means. Suits short episodes.
+# Monte Carlo control with first-visit sample means. It is good for short episodes.
 _target_: mcrl_torch.MonteCarlo
 gamma: 1.0
 lr: null

@@ -13,5 +13,5 @@ agent:
 
 epsilon: { start: 1.0, decay: 0.8 }
 phases: 20
-episodes_per_phase: null # a budget that suits the problem
+episodes_per_phase: null # chosen from the size of the problem
 timeout: null

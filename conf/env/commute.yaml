@@ -1,5 +1,5 @@
 # @package _global_
-# A small table to copy from.
+# A small transition table, as an example for your own.
 defaults:
   - table
   - _self_

@@ -1,5 +1,5 @@
 # @package _global_
-# Lesson 1's world, for which train.yaml's agent and budget are set.
+# Lesson 1's gridworld. It uses the default agent and phases of train.yaml.
 env:
   _target_: mcrl_torch.GridworldEnv
   shape: [4, 4]

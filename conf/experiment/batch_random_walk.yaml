@@ -6,7 +6,7 @@ defaults:
 
 agent:
   init: 0.5
-  visits: every # the mean of all returns is where batch Monte Carlo settles
+  visits: every # batch Monte Carlo converges to the mean of all returns
 phases: 100
 episodes_per_phase: 1
 num_seeds: 100

@@ -1,5 +1,5 @@
 # @package _global_
-# Lesson 2 as it is commonly taught: a million hands, four in ten actions non-greedy.
+# Lesson 2 as it is commonly taught: a million hands, in which 40% of the actions are not greedy.
 defaults:
   - override /agent: sample_mean
   - override /env: blackjack_lesson

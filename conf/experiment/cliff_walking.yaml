@@ -1,5 +1,5 @@
 # @package _global_
-# Sutton and Barto's example 6.6: Q-learning finds the edge, and Sarsa earns more.
+# Sutton and Barto's example 6.6: Q-learning walks beside the cliff, and Sarsa earns more.
 defaults:
   - override /agent: sarsa
   - override /env: cliff

@@ -1,5 +1,5 @@
 # @package _global_
-# After Sutton and Barto's figure 13.2: steps of 2^-10 and 2^-13, with and without a baseline.
+# Based on Sutton and Barto's figure 13.2: step sizes 2^-10 and 2^-13, with and without a baseline.
 defaults:
   - corridor_step_sizes
   - _self_

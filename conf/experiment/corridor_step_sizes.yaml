@@ -1,5 +1,5 @@
 # @package _global_
-# Sutton and Barto's figure 13.1: plain REINFORCE on the short corridor, with 2^-12, 2^-13 and 2^-14.
+# Sutton and Barto's figure 13.1: plain REINFORCE, with step sizes 2^-12, 2^-13 and 2^-14.
 defaults:
   - override /network: linear
   - override /optimizer: sgd

@@ -1,5 +1,5 @@
 # @package _global_
-# Sharing between states helps: a network against a table, on a few thousand hands of Blackjack.
+# A network shares what it learns between states. On few hands of Blackjack, it beats a table.
 defaults:
   - override /agent: network_q
   - override /env: blackjack

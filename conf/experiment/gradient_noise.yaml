@@ -1,5 +1,5 @@
 # @package _global_
-# How far REINFORCE's estimate points from the true gradient, at the uniform policy.
+# The angle between REINFORCE's estimate and the true gradient, for the uniform policy.
 defaults:
   - override /network: linear
   - override /optimizer: sgd
@@ -16,7 +16,7 @@ agent:
   entropy: 0.0
   discount_steps: true
   measure_angle: true
-phases: 20 # in which the baseline learns V
+phases: 20 # the baseline learns V during these phases
 num_seeds: 64
 store: scores
 

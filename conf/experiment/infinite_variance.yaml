@@ -1,5 +1,5 @@
 # @package _global_
-# Sutton and Barto's figure 5.4: ordinary sampling never settles; weighted is exact at once.
+# Sutton and Barto's figure 5.4: ordinary importance sampling has infinite variance here.
 defaults:
   - override /agent: off_policy_prediction
   - override /env: table

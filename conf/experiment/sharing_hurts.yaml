@@ -1,5 +1,5 @@
 # @package _global_
-# Sharing between states hurts: one linear layer on Taxi, with and without shared features.
+# Sharing weights between states can be bad: one linear layer on Taxi, with and without shared features.
 defaults:
   - override /network: linear
   - override /agent: network_q

@@ -1,5 +1,5 @@
 # @package _global_
-# The same for first-visit updates.
+# Exploring starts with which first-visit updates never find the best policy.
 defaults:
   - override /agent: thirteen_state_trap
   - override /env: table
@@ -8,9 +8,9 @@ env:
   path: ${mcrl.conf:worlds/thirteen_state_trap.csv}
 agent:
   gamma: 0.9999
-  on_timeout: cut # a greedy stay never ends, and pays nothing more
+  on_timeout: cut # a policy that stays never ends, and gets no more reward
 start_from: ${mcrl.conf:worlds/thirteen_state_start.csv}
-timeout: 40 # moving on lasts longer with a chance of 2e-12
+timeout: 40 # a policy that always moves needs more steps only with probability 2e-12
 phases: 20
 episodes_per_phase: 500000
 num_seeds: 4

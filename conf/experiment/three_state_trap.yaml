@@ -1,5 +1,5 @@
 # @package _global_
-# Exploring starts that never find the best policy, beside uniform starts, which do.
+# Exploring starts that never find the best policy, and uniform starts, which do.
 defaults:
   - override /agent: three_state_trap
   - override /env: table

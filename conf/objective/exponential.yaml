@@ -6,5 +6,5 @@ start: [1, 1]
 steps: 100
 optimizer:
   lr: 0.001
-map_steps: 5000 # after 100 steps no start has arrived anywhere
+map_steps: 5000 # after only 100 steps, no start is near a minimum
 map_window: [[-2, 2], [-2, 2]]

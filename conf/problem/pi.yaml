@@ -1,5 +1,5 @@
 # @package _global_
-# Darts thrown at the unit square land inside the unit circle with chance pi/4.
+# A random point of the unit square is inside the unit circle with probability pi/4.
 defaults:
   - override /distribution: uniform
 

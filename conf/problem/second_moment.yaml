@@ -1,5 +1,5 @@
 # @package _global_
-# A normal's second moment: its variance plus its mean squared.
+# The mean of x^2 for a normal x. It equals the variance plus the square of the mean.
 defaults:
   - override /distribution: normal
 

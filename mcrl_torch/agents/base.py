@@ -38,7 +38,15 @@ Init = Literal["zero", "uniform", "pessimistic"] | float
 
 @dataclass(eq=False)
 class Agent(AgentData):
-    """The base of every tabular agent. S is the number of states, and A the number of actions.
+    """The base of every agent. S is the number of states, and A the number of actions.
+
+    A subclass gives rules, which the episode loop calls in this order:
+
+        choose_start(self): Returns the first state and action. Without it, the environment chooses.
+        begin_episode(self, state): Is told the first state.
+        act(self, state): Returns an action, from 0 to A - 1.
+        learn_step(self, episode): Learns after each step, from the `Episode` so far.
+        learn_episode(self, episode): Learns after the last step, from the whole `Episode`.
 
     Args:
         gamma: The discount, from 0 to 1.
@@ -51,7 +59,8 @@ class Agent(AgentData):
         lr_power: See `lr_offset`.
         on_timeout: What to learn from an episode that reaches the step limit. "discard" learns
             nothing, "cut" treats it as ended, and "bootstrap" estimates the rest of the return.
-        init: The first estimates: "zero", "uniform" in [0, 1), "pessimistic", or a number.
+        init: The first estimates: "zero", "uniform" (random, from 0 to 1), "pessimistic" (the
+            return of the worst reward at every step), or a number.
         seed: Chooses the random numbers of the agent, and of the environment that it plays.
     """
 
@@ -71,12 +80,11 @@ class Agent(AgentData):
     offered: ndarray = given()  # [S, A]: whether each state has each action
     reachable: ndarray = given()  # the numbers of the states in which it may have to act
 
-    # The rules, in the order in which the episode loop calls them. None skips a rule.
-    choose_start: ClassVar[Callable[..., Any] | None] = None  # (agent) -> first state and action
-    begin_episode: ClassVar[Callable[..., Any]] = do_nothing  # (agent, first state)
-    act: ClassVar[Callable[..., Any]]  # (agent, state) -> action
-    learn_step: ClassVar[Callable[..., Any] | None] = None  # (agent, the episode so far)
-    learn_episode: ClassVar[Callable[..., Any]] = do_nothing  # (agent, the whole episode)
+    choose_start: ClassVar[Callable[..., Any] | None] = None  # the loop skips a rule that is None
+    begin_episode: ClassVar[Callable[..., Any]] = do_nothing
+    act: ClassVar[Callable[..., Any]]
+    learn_step: ClassVar[Callable[..., Any] | None] = None
+    learn_episode: ClassVar[Callable[..., Any]] = do_nothing
 
     uses_epsilon: ClassVar[bool] = True
     is_prediction: ClassVar[bool] = False
@@ -112,14 +120,14 @@ class Agent(AgentData):
         self.check()
 
     def improve_policy(self) -> None:
-        """Make the policy greedy in Q as it is now. Only control agents have one to improve."""
+        """Make the policy greedy in Q as it is now. An agent with no such policy does nothing."""
 
     def decaying_epsilon(self, factor: float) -> None:
         """Multiply epsilon by `factor`, which is from 0 to 1."""
         self.epsilon *= check("factor", factor, Probability)
 
     def reset_statistics(self) -> None:
-        """Forget how often each state and action was visited, but keep their values."""
+        """Set the visit counts to 0. The values do not change."""
         with self.learning():
             for counts in self.arrays("count").values():
                 counts[...] = 0
@@ -151,7 +159,7 @@ class Agent(AgentData):
         return self._batch or range(self.seed, self.seed + 1)
 
     def attach(self, task: Task) -> None:
-        """Get ready to play `task`. What has been learned stays."""
+        """Prepare to play `task`. The agent keeps what it has learned."""
         before, self._task = self._task, task
         if before is not task:
             self.offered, self.reachable = task.offered.copy(), np.flatnonzero(task.reachable)
@@ -160,16 +168,16 @@ class Agent(AgentData):
             if before is None:
                 self._set_first_estimates()
             elif before is not task:
-                for preferences in self._preferences():
-                    preferences[..., task.offered & ~before.offered] = self._first_estimate()
+                for masked in self._masked_tables():
+                    masked[..., task.offered & ~before.offered] = self._first_estimate()
             self._mask()
 
     def check(self) -> None:
-        """Raise UserError if learning could not go on, or would be wrong."""
+        """Raise UserError if learning could not continue, or would give a wrong result."""
 
     @contextmanager
     def playing(self) -> Iterator[None]:
-        """Inside this block the agent's rules learn."""
+        """A `with` block for code that runs the agent's learning rules."""
         if self.lr is None:
             refuse_needing_lr(type(self))
         with self.learning():
@@ -178,7 +186,7 @@ class Agent(AgentData):
             yield
 
     def spawn(self, seeds: int | range) -> Self:
-        """A copy with another seed that has learned nothing. Entries set by hand stay.
+        """A copy that has another seed, and has learned nothing. It keeps entries set by hand.
 
         Args:
             seeds: One seed, or a range of seeds for a batch, whose tables are [seeds, ...].
@@ -197,17 +205,17 @@ class Agent(AgentData):
             raise located(error) from None
 
     def _prepare(self, state: Any = slice(None)) -> None:
-        """Get ready for a call by hand that uses `state`."""
+        """Prepare for a direct call, such as `get_action`, that uses `state`."""
         if self._task is None:
             self.attach(unknown_task(self.num_states, self.num_actions))
         self._mask(state)
 
     def _mask(self, state: Any = slice(None)) -> None:
         """Put minus infinity on the actions that are not offered. An edit may have removed it."""
-        for preferences in self._preferences() if self._is_restricted else ():
-            np.copyto(preferences[..., state, :], -np.inf, where=~self.offered[state])
+        for masked in self._masked_tables() if self._is_restricted else ():
+            np.copyto(masked[..., state, :], -np.inf, where=~self.offered[state])
 
-    def _preferences(self) -> list[ndarray]:
+    def _masked_tables(self) -> list[ndarray]:
         declared = declared_tables(self).items()
         return [as_array(getattr(self, name)) for name, each in declared if each.offered_only]
 
@@ -252,7 +260,7 @@ def step_size(agent: Agent, counts: Any, where: Any) -> float:
 
     Args:
         agent: The rule's agent.
-        counts: A table of visits, such as `agent.q_count`. This counts the visit.
+        counts: A table of visits, such as `agent.q_count`. With `lr=None`, this visit is added.
         where: The index into it: a state, or (state, action).
     """
     if agent.lr:
@@ -264,5 +272,13 @@ def step_size(agent: Agent, counts: Any, where: Any) -> float:
 
 @rule
 def move(agent: Agent, values: Any, counts: Any, where: Any, target: float) -> None:
-    """Move `values[where]` one step towards `target`. The other arguments are `step_size`'s."""
+    """Move an estimate towards a target: value <- value + step size * (target - value).
+
+    Args:
+        agent: The rule's agent.
+        values: A table of estimates, such as `agent.q`.
+        counts: The table of their visits, such as `agent.q_count`.
+        where: The index into both tables: a state, or (state, action).
+        target: The number to move towards.
+    """
     values[where] += step_size(agent, counts, where) * (target - values[where])

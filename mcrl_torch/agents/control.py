@@ -18,14 +18,14 @@ def update_q(agent: QAgent, state: int, action: int, target: float) -> None:
 
 @rule
 def max_q(agent: QAgent, state: int) -> float:
-    """The highest Q in `state`."""
+    """The highest Q of `agent` in `state`."""
     return highest(agent.q[state])
 
 
 @rule
 def expected_q(agent: QAgent, state: int) -> float:
     """The mean of Q in `state`, under the epsilon-greedy policy that the agent plays."""
-    if agent.improve == "episode" and agent.explore == "uniform":  # the usual case, quickly
+    if agent.improve == "episode" and agent.explore == "uniform":  # a faster formula
         return (1 - agent.epsilon) * max_q(agent, state) + agent.epsilon * _mean(agent.q[state])
     q = agent.frozen_q[state] if agent.improve == "phase" else agent.q[state]
     greedy, other = chances(agent, q)
@@ -39,7 +39,7 @@ def expected_q(agent: QAgent, state: int) -> float:
 
 @rule
 def _mean(q: Any) -> float:
-    """Over the actions that are offered."""
+    """The mean of `q`, [A], over the actions that are offered."""
     total, offered = 0.0, 0
     for action in range(len(q)):
         total += q[action] if q[action] > -np.inf else 0.0

@@ -37,12 +37,12 @@ class AgentData:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.init}
 
     def arrays(self, *roles: str) -> dict[str, ndarray]:
-        """The tables with these roles, or all, as NumPy arrays over the tensors' own memory."""
+        """The tables with these roles, or all, as NumPy arrays that share the tensors' memory."""
         declared = declared_tables(self).items()
         return {name: self._array(name) for name, d in declared if not roles or d.role in roles}
 
     def batched(self, array: ndarray) -> ndarray:
-        """One of this agent's arrays as [seeds, ...], even if there is only one seed."""
+        """`array`, one of this agent's tables, as [seeds, ...], even if there is only one seed."""
         return array if self._batch else array[None]
 
     def batched_arrays(self, *roles: str) -> dict[str, ndarray]:
@@ -51,7 +51,7 @@ class AgentData:
 
     @contextmanager
     def learning(self) -> Iterator[None]:
-        """Inside this block the library changes the tables, so the changes are not edits."""
+        """A `with` block in which changes to the tables do not count as edits by hand."""
         if not self._is_watched:
             yield
             return
@@ -68,7 +68,7 @@ class AgentData:
         if self._edits is None:
             self._edits = Edits()
         if self._is_watched:
-            self._edits.look(self._editable())
+            self._edits.find(self._editable())
         return self._edits
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -98,7 +98,7 @@ class AgentData:
                     raise OptionError(f"{name} is not in this agent; did you mean {known[close]}?")
 
     def _assigned(self, name: str) -> None:
-        """Bring up to date whatever follows from the attribute `name`."""
+        """Update whatever depends on the attribute `name`, which was just assigned."""
 
     def _make_tables(self) -> None:
         for size in self._sizes():
@@ -153,7 +153,7 @@ class AgentData:
 
 
 def _zeros(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
-    """Torch keeps small tensors off each other's cache lines. NumPy makes large ones far sooner."""
+    """Torch keeps small tensors apart in memory, as threads need. NumPy makes large ones faster."""
     if torch.Size(shape).numel() < 100_000:
         return torch.zeros(shape, dtype=dtype)
     return torch.from_numpy(np.zeros(shape, torch.zeros(0, dtype=dtype).numpy().dtype))

@@ -1,7 +1,7 @@
-"""Telling the entries that a user set by hand from those that the agent learned.
+"""Finding the entries that a user set by hand, as in `agent.q[3] = 10`.
 
-`train` starts each seed from the first kind and not from the second. Any entry that changes
-between two calls of the library was set by hand.
+`train` starts each seed from these entries, but not from what the agent has learned. We copy the
+tables at the end of each call of the library. An entry that differs at the next call was edited.
 """
 
 import numpy as np
@@ -15,22 +15,22 @@ class Edits:
 
     def __init__(self) -> None:
         self.values: dict[str, ndarray] = {}  # for each edited table; NaN where it was not edited
-        self._as_left: dict[str, bytes] = {}
+        self._copies: dict[str, bytes] = {}
 
-    def look(self, tables: dict[str, ndarray]) -> None:
-        """Note each entry that has changed since `remember`."""
-        for name, left in self._as_left.items():
+    def find(self, tables: dict[str, ndarray]) -> None:
+        """Record each entry of `tables` that has changed since `remember`."""
+        for name, copy in self._copies.items():
             now = tables[name]
-            if now.tobytes() != left:
-                before = np.frombuffer(left, now.dtype).reshape(now.shape)
+            if now.tobytes() != copy:
+                before = np.frombuffer(copy, now.dtype).reshape(now.shape)
                 if (np.isnan(now) & ~np.isnan(before)).any():
                     raise UserError(f"an entry of {name} was set to NaN; set it to a number")
                 changed = now != before
                 self.values[name] = np.where(changed, now, self.values.get(name, np.nan))
 
     def remember(self, tables: dict[str, ndarray]) -> None:
-        """Note the tables as the library leaves them."""
-        self._as_left = {name: table.tobytes() for name, table in tables.items()}
+        """Copy `tables`, at the end of a call of the library."""
+        self._copies = {name: table.tobytes() for name, table in tables.items()}
 
     def overlaid(self, more: dict[str, ndarray]) -> "Edits":
         """These edits and `more`, whose arrays hold NaN where they set nothing."""

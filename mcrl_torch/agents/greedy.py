@@ -65,7 +65,7 @@ def any_action(agent: QAgent, q: Any, bits: int) -> int:
 
 @rule
 def exploring_action(agent: QAgent, q: Any, bits: int) -> int:
-    """A random action: any, or under `explore=non_greedy` one that is not greedy."""
+    """A random action. With `explore=non_greedy`, it is not a greedy one."""
     if agent.explore == "non_greedy":
         skip = below(bits, count_actions(agent, q)[1])
         for action in range(len(q)):

@@ -32,7 +32,7 @@ def overrides(agent: Any, *names: str) -> bool:
 
 
 def check_hooks(cls: type) -> None:
-    """Refuse a class with a rule that cannot be compiled, or that nothing would ever call."""
+    """Refuse a class with a rule that cannot be compiled, or that the loop would never call."""
     _check_fields(cls)
     _check_literals(cls)
     for name in (name for name in dir(cls) if not name.startswith("_")):

@@ -1,4 +1,4 @@
-"""What learning about one policy from another's episodes needs: a behaviour, and weighted means."""
+"""For off-policy agents: the behaviour policy, and means with importance weights."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -21,12 +21,13 @@ def move_weighted(
 ) -> None:
     """C <- C + W;  estimate <- estimate + W / C (target - estimate)
 
-    With `lr` or `min_lr`, C also shrinks by that share, so that old returns count less.
+    C is the sum of the weights so far. With `lr` or `min_lr`, C also shrinks by that share, so that
+    old returns count less. C and W are each a `Weight`: a pair (size, scale).
 
     Args:
         agent: The rule's agent.
         values: The table of estimates.
-        totals: The table of the sizes of C, the sum of the weights so far.
+        totals: The table of the sizes of C.
         scales: The table of the scales of C.
         where: The index into the three tables.
         target: The return.
@@ -54,7 +55,7 @@ class Behaviour:
     other: ndarray = given("behaviour")  # [S, A]: what to play in place of the target
 
     def choose_behaviour(self, task: Task, needed: ndarray) -> None:
-        """Refuse a fixed behaviour that never takes one of the `needed` actions, [S, A]."""
+        """Read `behaviour` for `task`. It must sometimes take each `needed` action, [S, A]."""
         self.is_soft = isinstance(self.behaviour, str) and self.behaviour == "epsilon_soft"
         self.other = probabilities("behaviour", "uniform" if self.is_soft else self.behaviour, task)
         missing = np.argwhere(needed & (self.other == 0))

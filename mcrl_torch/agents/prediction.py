@@ -42,7 +42,7 @@ class PredictionAgent(Agent):
 
     @rule
     def act(self, state: int) -> int:
-        """Draw an action from the policy."""
+        """Draw an action in `state` from the policy."""
         bits = draw(self.rng)[0]
         return (
             below(bits, self.num_actions) if self.is_uniform else sample(bits, self.target[state])

@@ -39,7 +39,7 @@ class QAgent(Agent):
 
     @property
     def restarts_counts(self) -> bool:
-        return self.improve == "phase"  # a new policy is being evaluated
+        return self.improve == "phase"  # each phase then evaluates a new policy
 
     def policy_table(self) -> ndarray:
         """[S, A]: the policy that is greedy in Q as it is now."""

@@ -19,7 +19,7 @@ SHARED_GENERATORS = (np.random.RandomState, random.Random)
 
 
 def refuse_needing_lr(cls: type) -> None:
-    """For an agent whose `lr` is None. A rule sees that as 0, so it would learn nothing."""
+    """For an agent whose `lr` is None. A rule sees None as 0, so it would learn nothing."""
     for function in _own_functions(cls, *RULES):
         if _uses_without_test(function.__code__, "lr"):
             raise mistake_in(

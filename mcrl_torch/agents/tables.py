@@ -37,9 +37,9 @@ def table(
         shape: Each size is a number, "states", "actions", or the name of a whole-number option.
         dtype: The type of its entries.
         role: What the library does with it. A "memory" is only saved in checkpoints. A "value"
-            also starts at `init`, and `reset_values` zeroes it. A "count" is saved, and
-            `reset_statistics` zeroes it. "scratch" is not saved, so a rule must not use it to
-            carry anything from one phase to the next.
+            also starts at `init`, and `reset_values` sets it to 0. A "count" is saved, and
+            `reset_statistics` sets it to 0. "scratch" is not saved, so a rule must not keep
+            anything in it from one phase to the next.
         offered_only: For a [states, actions] table from which actions are chosen. It holds minus
             infinity wherever a state does not offer an action.
     """

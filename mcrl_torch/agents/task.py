@@ -9,7 +9,7 @@ from numpy import ndarray
 from mcrl_torch.checks import UserError, brief
 from mcrl_torch.envs.layout import Layout
 
-# Just off a round number, so that typing -1000 into a table still counts as an edit.
+# Not exactly -1000, so that writing -1000 into a table changes it, and counts as an edit.
 UNKNOWN_WORST_RETURN = float(np.nextafter(-1000, 0))
 
 
@@ -18,15 +18,13 @@ class Task(NamedTuple):
 
     offered: ndarray  # [S, A]: whether each state has each action
     reachable: ndarray  # [S]: whether the agent may have to act in each state
-    worst_return: float
-    named_policy: Callable[
-        [Any], ndarray
-    ]  # a policy's name, file or table -> probabilities, [S, A]
+    worst_return: float  # the return of the worst reward at every step
+    named_policy: Callable[[Any], ndarray]  # from a name, file or table to probabilities, [S, A]
     layout: Layout = Layout()  # the names of the states and actions
 
 
 def unknown_task(num_states: int, num_actions: int) -> Task:
-    """For an agent that is used by hand, and has met no environment: every action is offered."""
+    """For an agent that is used by hand with no environment: every action is offered."""
     offered = np.ones((num_states, num_actions), dtype=bool)
     return Task(offered, offered[:, 0], UNKNOWN_WORST_RETURN, _needs_environment)
 

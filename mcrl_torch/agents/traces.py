@@ -1,6 +1,6 @@
-"""Eligibility traces: how much of the newest error each earlier visit should get.
+"""Eligibility traces: how much the newest TD error changes the estimate of each earlier visit.
 
-Most traces are 0, so a list says which states have one that is not.
+Most traces are 0. For speed, we keep a list of the states whose traces are not.
 """
 
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Traces(NoVisitSchedule, Agent):
     lr: StepSize = 0.01
     trace_decay: Probability = field(default=0.8, kw_only=True)
     traces: Literal["accumulating", "replacing"] = field(default="accumulating", kw_only=True)
-    # A trace is z * z_scale, so that one product decays a whole state. It is 0 if unlisted.
+    # A trace is z * z_scale. So one multiplication of z_scale decays all the traces of a state.
     z: Tensor = table("states", "actions", role="scratch")
     z_scale: Tensor = table("states", role="scratch")
     listed: Tensor = table("list_size", dtype=torch.int32, role="scratch")
@@ -38,12 +38,12 @@ class Traces(NoVisitSchedule, Agent):
 
     @property
     def list_size(self) -> int:
-        """Room for every state, and one more."""
+        """The length of `listed`: one place for each state, and one more."""
         return self.num_states + 1
 
     @rule
     def begin_episode(self, state: int) -> None:
-        """Set every trace to 0."""
+        """Set every trace to 0. The first `state` is not used."""
         for i in range(self.num_listed[0]):
             self.z_scale[self.listed[i]] = 0
         self.num_listed[0] = 0
@@ -51,7 +51,7 @@ class Traces(NoVisitSchedule, Agent):
 
 @rule
 def spread_error(agent: Traces, values: Any, state: int, action: int, error: float) -> None:
-    """Note a visit. Then, everywhere:  value <- value + lr error z;  z <- gamma lambda z.
+    """Add a visit. Then, everywhere:  value <- value + lr error z;  z <- gamma lambda z.
 
     Args:
         agent: The rule's agent.
@@ -73,7 +73,7 @@ def spread_error(agent: Traces, values: Any, state: int, action: int, error: flo
         for a in range(values.shape[1]):
             values[s, a] += step * scale * agent.z[s, a]
         agent.z_scale[s] = scale * decay
-        if scale * decay < NEGLIGIBLE:  # the last in the list takes its place
+        if scale * decay < NEGLIGIBLE:  # remove it: the last in the list moves here
             count -= 1
             agent.listed[i], agent.z_scale[s] = agent.listed[count], 0
     agent.num_listed[0] = count

@@ -1,6 +1,6 @@
 """What a rule sees of an agent: the same names, with each tensor as a NumPy array.
 
-The arrays share memory with the tensors. A view lasts for one call, so it cannot be out of date.
+The arrays share memory with the tensors. Each call makes a new view, so it is never old.
 """
 
 from collections.abc import Callable
@@ -88,7 +88,7 @@ def seed_picker(agent: Any) -> Callable[[Any, int], Any]:
 
 
 def as_array(tensor: Tensor) -> ndarray:
-    """A NumPy array over the tensor's own memory."""
+    """A NumPy array that shares the tensor's memory."""
     try:
         return tensor.numpy()
     except RuntimeError:  # as after `q.requires_grad_()`

@@ -1,4 +1,4 @@
-"""Finding each state's first visit in an episode, and each (state, action)'s."""
+"""Finding the first visit in an episode to each state, and to each (state, action) pair."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -24,7 +24,7 @@ class Visits:
 def note_first_visits(agent: Visits, episode: Episode) -> None:
     """Write the step of each first visit into `v_first` and `q_first`, if `visits` needs it.
 
-    With "initial", only a visit at step 0 counts. The others get the step -1, which never comes.
+    With "initial", only a visit at step 0 counts. The others get -1, which equals no step.
     """
     if agent.visits != "every":
         for t in range(episode.length - 1, -1, -1):  # so the earliest step is written last

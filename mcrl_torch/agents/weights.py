@@ -3,7 +3,7 @@
 from mcrl_torch.engine.compiler import rule
 
 # A weight is a product of one ratio for each step, so it can be too large or too small for a
-# float. It is kept as a pair (size, scale), which stands for size * BASE**scale.
+# float. It is kept as a pair (size, scale), which means size * BASE**scale.
 Weight = tuple[float, int]
 BASE = 2.0**500
 ONE = (1.0, 0)
@@ -33,6 +33,6 @@ def plus(a: Weight, b: Weight) -> Weight:
 def over(a: Weight, b: Weight) -> float:
     """a / b, as a plain float."""
     quotient = float(a[0] / b[0])
-    for _ in range(min(abs(a[1] - b[1]), 5)):  # five times pass every float
+    for _ in range(min(abs(a[1] - b[1]), 5)):  # after five times it is 0 or infinity
         quotient *= BASE if a[1] > b[1] else 1 / BASE
     return quotient

@@ -20,7 +20,8 @@ from mcrl_torch.engine.compiler import rule
 from mcrl_torch.engine.episode import Episode, transition
 
 MAX_STATES = 1000
-MAX_SWEEPS, SETTLED = 1000, 1e-10  # sweeps that are left over are made after the next episode
+MAX_SWEEPS = 1000  # after one episode. If V needs more, it gets them after the next episode.
+TOLERANCE = 1e-10
 
 
 @dataclass(eq=False)
@@ -43,12 +44,12 @@ class BatchTD(NoVisitSchedule, PredictionAgent):
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Count the episode's steps, and then sweep over the states until V settles."""
+        """Count the episode's steps, and then sweep over the states until V converges."""
         for t in range(episode.length):
-            state, _, reward, after = transition(episode, t)
+            state, _, reward, next_state = transition(episode, t)
             self.v_count[state] += 1
             self.reward_sums[state] += reward
-            self.moves[state, after] += not (episode.ended and t == episode.length - 1)
+            self.moves[state, next_state] += not (episode.ended and t == episode.length - 1)
         for _ in range(MAX_SWEEPS):
             if sweep(self):
                 break
@@ -56,14 +57,14 @@ class BatchTD(NoVisitSchedule, PredictionAgent):
 
 @rule
 def sweep(agent: BatchTD) -> bool:
-    """Give each visited state the value at which its TD errors sum to 0. True if V has settled."""
-    settled = True
+    """Give each visited state the value at which its TD errors sum to 0. True if V converged."""
+    converged = True
     for state in range(agent.num_states):
         if agent.v_count[state]:
             total = float(agent.reward_sums[state])
-            for after in range(agent.num_states):
-                total += agent.gamma * float(agent.moves[state, after] * agent.v[after])
+            for next_state in range(agent.num_states):
+                total += agent.gamma * float(agent.moves[state, next_state] * agent.v[next_state])
             value = total / float(agent.v_count[state])
-            settled &= bool(abs(value - agent.v[state]) <= SETTLED * abs(value))
+            converged &= bool(abs(value - agent.v[state]) <= TOLERANCE * abs(value))
             agent.v[state] = value
-    return settled
+    return converged

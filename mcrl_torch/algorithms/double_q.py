@@ -1,6 +1,6 @@
 """Double Q-learning (Sutton and Barto, section 6.7).
 
-There are two estimates, and a coin picks the one to update. If it picks Q1:
+There are two estimates, Q1 and Q2. Each step updates one of them, chosen at random. For Q1:
 
     Q1(S, A) <- Q1(S, A) + lr [R + gamma Q2(S', argmax_a Q1(S', a)) - Q1(S, A)]
 
@@ -22,7 +22,7 @@ from mcrl_torch.engine.random import below, draw
 
 @dataclass(eq=False)
 class DoubleQ(ControlAgent):
-    """Q-learning without its bias towards lucky actions. It takes the arguments of `QAgent`.
+    """Q-learning that does not overestimate values. It takes the arguments of `QAgent`.
 
     Attributes:
         gap: [S, A]. Half of Q1 - Q2.
@@ -33,10 +33,10 @@ class DoubleQ(ControlAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the newest step."""
-        state, action, reward, after = transition(episode, episode.length - 1)
+        """Learn from the newest step of `episode`."""
+        state, action, reward, next_state = transition(episode, episode.length - 1)
         side = 2.0 * below(draw(self.rng)[0], 2) - 1  # 1 updates Q1, and -1 updates Q2
-        rest = 0.0 if episode.ended else second_opinion(self, after, side)
+        rest = 0.0 if episode.ended else value_by_other(self, next_state, side)
         error = reward + self.gamma * rest - side * self.gap[state, action] - self.q[state, action]
         change = step_size(self, self.q_count, (state, action)) * error
         self.q[state, action] += change / 2
@@ -49,11 +49,11 @@ class DoubleQ(ControlAgent):
 
 
 @rule
-def second_opinion(agent: DoubleQ, state: int, side: float) -> float:
-    """The other estimate's value of the action that looks best to the estimate on this `side`."""
-    best, opinion = -np.inf, 0.0
+def value_by_other(agent: DoubleQ, state: int, side: float) -> float:
+    """If `side` is 1, Q2 of the action with the highest Q1. If it is -1, Q1 and Q2 are swapped."""
+    best, value = -np.inf, 0.0
     for action in range(agent.num_actions):
         mean, gap = float(agent.q[state, action]), side * float(agent.gap[state, action])
-        opinion = mean - gap if mean + gap > best else opinion
+        value = mean - gap if mean + gap > best else value
         best = max(best, mean + gap)
-    return opinion
+    return value

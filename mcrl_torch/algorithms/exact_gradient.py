@@ -1,7 +1,7 @@
 """To compare with REINFORCE: the same network and optimiser, but the true gradient of the return.
 
-It reads the environment's model, so it is not a learner. It shows what is left of REINFORCE's
-regret when the noise is gone.
+It reads the environment's model, so it does not learn from episodes. It shows how much regret
+REINFORCE would have if its gradient had no noise.
 """
 
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class ExactGradient(NetworkPolicy):
     measure_angle: bool = field(default=False, init=False)
 
     def learn(self, trainer: Trainer) -> Tensor:
-        """Take one step up the exact return."""
+        """Take one step along the exact gradient. See `NetworkAgent.learn` for `trainer`."""
         policy = self.policy(trainer.outputs())
         loss = -trainer.exact_return(policy)
         trainer.optimizer.zero_grad()

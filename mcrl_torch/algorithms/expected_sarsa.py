@@ -20,7 +20,7 @@ class ExpectedSarsa(ControlAgent):
     It takes the arguments of `QAgent`, and this:
 
     Args:
-        target: pi. It is the epsilon-greedy policy that is "played", or the "greedy" one.
+        target: The policy pi: the epsilon-greedy one that is "played", or the "greedy" one.
     """
 
     lr: StepSize | None = 0.05
@@ -28,9 +28,11 @@ class ExpectedSarsa(ControlAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the newest step."""
-        state, action, reward, after = transition(episode, episode.length - 1)
+        """Learn from the newest step of `episode`."""
+        state, action, reward, next_state = transition(episode, episode.length - 1)
         rest = 0.0
         if not episode.ended:
-            rest = expected_q(self, after) if self.target == "played" else max_q(self, after)
+            rest = (
+                expected_q(self, next_state) if self.target == "played" else max_q(self, next_state)
+            )
         update_q(self, state, action, reward + self.gamma * rest)

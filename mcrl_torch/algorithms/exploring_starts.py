@@ -27,7 +27,7 @@ class ExploringStarts(MonteCarlo):
 
     Args:
         start_weights: How likely each first state and action is. It is [S, A] or [S] numbers, or
-            a file with the columns state, action and weight. With None, all states are alike.
+            a file with the columns state, action and weight. With None, the start is uniform.
     """
 
     epsilon: Probability = field(default=0.0, init=False)

@@ -15,13 +15,16 @@ from mcrl_torch.engine.episode import Episode, transition
 
 @dataclass(eq=False)
 class LambdaPrediction(Traces, PredictionAgent):
-    """TD in which earlier steps learn too. It takes `PredictionAgent`'s and `Traces`' arguments."""
+    """TD(lambda): each error also updates the states that were visited earlier.
+
+    It takes the arguments of `PredictionAgent` and `Traces`.
+    """
 
     lr: StepSize = 0.001
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the newest step."""
-        state, _, reward, after = transition(episode, episode.length - 1)
-        target = reward + self.gamma * (0.0 if episode.ended else float(self.v[after]))
+        """Learn from the newest step of `episode`."""
+        state, _, reward, next_state = transition(episode, episode.length - 1)
+        target = reward + self.gamma * (0.0 if episode.ended else float(self.v[next_state]))
         spread_error(self, self.v[:, None], state, 0, float(target - self.v[state]))

@@ -1,6 +1,6 @@
 """Monte Carlo prediction (Sutton and Barto, section 5.1).
 
-V(s) = S(s) / N(s): the sum of the returns that followed visits to s, over their number. This is
+V(s) = S(s) / N(s): the sum of the returns after visits to s, divided by their number. This is
 lesson 1's update with the step size 1/N, for a policy that never changes.
 """
 
@@ -43,7 +43,7 @@ class MCPrediction(Visits, PredictionAgent):
 
 @rule
 def rest_of_return(agent: MCPrediction, episode: Episode) -> tuple[float, float]:
-    """What follows the last step, for Q and for V: 0 after an ending, or else an estimate."""
+    """The return after the last step, for Q and for V: 0 after an ending, or else an estimate."""
     if episode.ended:
         return 0.0, 0.0
     last, mean_q = episode.states[-1], 0.0

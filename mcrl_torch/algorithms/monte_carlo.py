@@ -86,7 +86,7 @@ class MonteCarlo(Visits, QAgent):
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Nothing follows an ending. After a timeout, estimates replace the rest of the return."""
+        """Learn from `episode`. If it timed out, estimates replace the rest of the return."""
         last = episode.states[-1]
         g_q, g_v = (0.0, 0.0) if episode.ended else (expected_q(self, last), float(self.v[last]))
         update(self, episode, g_q, g_v)

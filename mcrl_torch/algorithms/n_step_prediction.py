@@ -26,13 +26,13 @@ class NStepPrediction(PredictionAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """The newest state is S_t+n for the step t that has waited for it."""
+        """Update the step t that was n steps ago. The newest state of `episode` is its S_t+n."""
         if episode.length >= self.n:
             learn_from(self, episode, episode.length - self.n)
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """The last n - 1 steps have no S_t+n."""
+        """Update the last n - 1 steps of `episode`, which have no S_t+n."""
         for t in range(max(episode.length - self.n + 1, 0), episode.length):
             learn_from(self, episode, t)
 

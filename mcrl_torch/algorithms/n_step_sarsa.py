@@ -27,7 +27,7 @@ class NStepSarsa(ControlAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """The newest action is A_t+n for the step t that has waited for it."""
+        """Update the step t that was n steps ago. The newest action of `episode` is its A_t+n."""
         now = episode.length - 1
         if now >= self.n:
             t, rest = now - self.n, float(self.q[episode.states[now], episode.actions[now]])
@@ -36,7 +36,7 @@ class NStepSarsa(ControlAgent):
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """The last n steps have no A_t+n, so their returns go to the end of the episode."""
+        """Update the last n steps of `episode`. They have no A_t+n, so G goes to the end."""
         for t in range(max(episode.length - self.n, 0), episode.length):
             rest = 0.0 if episode.ended else expected_q(self, episode.states[-1])
             g = return_between(episode, t, episode.length, self.gamma, rest)

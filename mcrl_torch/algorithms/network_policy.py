@@ -2,9 +2,11 @@
 
     loss = - sum_t (G_t - V(S_t)) log pi(A_t | S_t)
 
-Its gradient, which autograd finds, is on average minus the gradient of the return. Two additions
-let one step size suit many problems. The advantages G - V are divided by their usual size, and a
-bonus for entropy keeps the policy random until the better actions are known.
+Logits are numbers whose softmax is the policy. Autograd finds the gradient of the loss. On average
+it is minus the gradient of the return. With two additions, one step size works for many problems:
+
+- The advantages, G - V, are divided by their usual size.
+- A bonus for entropy (randomness) keeps the policy random until the better actions are known.
 """
 
 from dataclasses import KW_ONLY, dataclass
@@ -19,7 +21,7 @@ from mcrl_torch.agents.tables import table
 from mcrl_torch.checks import Positive, Range
 from mcrl_torch.networks.agent import Batch, NetworkAgent, Trainer
 
-MEMORY = 100  # the most visits that V's old value counts as, beside a new batch
+MAX_OLD_VISITS = 100  # in an update of V, the old value has the weight of at most this many visits
 
 
 @dataclass(eq=False)
@@ -31,9 +33,10 @@ class NetworkPolicy(NetworkAgent):
         normalise: Whether to divide the advantages by their root mean square, and take the mean
             over steps. If not, the loss is the textbook's sum, as a mean over episodes.
         entropy: The weight of the bonus for entropy, at first.
-        entropy_half_life: That weight halves in this many updates. With None it stays.
+        entropy_half_life: That weight halves in this many updates. With None it is constant.
         discount_steps: Whether step t counts gamma^t times, as it does in the true gradient.
-        measure_angle: Whether to measure `gradient_angle`, between the estimate and the truth.
+        measure_angle: Whether to measure `gradient_angle`, between the estimated gradient and the
+            true one.
 
     Attributes:
         logits: [S, A]. The network's outputs at the end of the last phase.
@@ -54,18 +57,18 @@ class NetworkPolicy(NetworkAgent):
     uses_epsilon = False
 
     def learn(self, trainer: Trainer) -> Tensor:
-        """Play a batch of episodes, and make likelier the actions that did better than usual."""
+        """Play a batch with `trainer`. Make the actions with high returns more likely."""
         log_pi = trainer.outputs().log_softmax(2)  # [seeds, S, A]
         batch = trainer.play(log_pi.exp(), self.v)
         loss = self.loss(log_pi, batch)
         trainer.optimizer.zero_grad()
         loss.sum().backward()  # each seed's weights move only that seed's loss
         trainer.optimizer.step()
-        self.update_v(batch)  # afterwards: a baseline that knew these returns would bias the step
+        self.update_v(batch)  # last, as a baseline that used these returns would bias the step
         return loss
 
     def loss(self, log_pi: Tensor, batch: Batch) -> Tensor:
-        """[seeds]: minus the advantages times log pi, less the bonus for entropy."""
+        """[seeds]: -(advantages * log pi + bonus), for `log_pi`, [seeds, S, A], and `batch`."""
         baseline = self.v[..., None] * self.baseline
         advantages = batch.returns - batch.visits * baseline  # the sum of G - V(S), for each pair
         entropy = -(log_pi.exp() * log_pi).sum(2, keepdim=True)
@@ -78,11 +81,11 @@ class NetworkPolicy(NetworkAgent):
     def update_v(self, batch: Batch) -> None:
         """Move V(S) towards the mean return that followed S in this batch."""
         visits, returns = batch.visits.sum(2), batch.returns.sum(2)
-        self.v_count[...] = self.v_count.clamp(max=MEMORY) + visits
+        self.v_count[...] = self.v_count.clamp(max=MAX_OLD_VISITS) + visits
         self.v[...] += torch.where(visits > 0, (returns - visits * self.v) / self.v_count, 0)
 
     def policy(self, outputs: Tensor) -> Tensor:
-        """The softmax of the logits."""
+        """[seeds, S, A]: the softmax of the logits, `outputs`, which have the same shape."""
         return outputs.softmax(2)
 
     def keep(self, outputs: Tensor) -> None:

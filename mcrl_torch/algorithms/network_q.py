@@ -25,7 +25,7 @@ class NetworkQ(NetworkAgent):
     q: Tensor = table("states", "actions", role="value", offered_only=True)
 
     def learn(self, trainer: Trainer) -> Tensor:
-        """Play a batch of episodes, and move Q towards their returns."""
+        """Play a batch of episodes with `trainer`, and move Q towards their returns."""
         q = trainer.outputs()  # [seeds, S, A]
         policy = self.policy(q)
         batch = trainer.play(policy, v=(policy * q).sum(2))
@@ -36,7 +36,7 @@ class NetworkQ(NetworkAgent):
         return loss
 
     def policy(self, outputs: Tensor) -> Tensor:
-        """Epsilon-greedy. Actions that tie share their chance."""
+        """[seeds, S, A]: epsilon-greedy in `outputs`. Tied actions are equally likely."""
         best = (outputs == outputs.amax(2, keepdim=True)).double()
         offered = (self.mask == 0).double()
         greedy, uniform = best / best.sum(2, keepdim=True), offered / offered.sum(2, keepdim=True)

@@ -40,7 +40,8 @@ class OffPolicy(Behaviour, ControlAgent):
         q_count: [S, A]. C, the sum of the weights. With `q_scale`, it is a `Weight`.
     """
 
-    init: Init = "pessimistic"  # or untried actions stay best, and no episode has a greedy tail
+    # With high first estimates, untried actions look best. Then few episodes end with greedy steps.
+    init: Init = "pessimistic"
     lr_offset: float = field(default=0.0, init=False)
     lr_power: float = field(default=1.0, init=False)
     q_scale: Tensor = table("states", "actions", dtype=torch.int64, role="count")
@@ -49,7 +50,7 @@ class OffPolicy(Behaviour, ControlAgent):
 
     @rule
     def act(self, state: int) -> int:
-        """Draw an action from b."""
+        """Draw an action in `state` from b."""
         if self.is_soft:
             return monte_carlo.act(self, state)
         return sample(draw(self.rng)[0], self.other[state])
@@ -80,7 +81,7 @@ class OffPolicy(Behaviour, ControlAgent):
 
 @rule
 def keep_played_q(agent: OffPolicy, state: int) -> None:
-    """Before Q first changes in `state`, copy it. b must stay the policy that played."""
+    """Copy Q in `state` before it changes, because `ratio` needs b as it was during play."""
     if not agent.is_kept[state]:
         for action in range(agent.num_actions):
             agent.played_q[state, action] = agent.q[state, action]

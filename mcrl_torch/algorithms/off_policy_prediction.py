@@ -52,7 +52,7 @@ class OffPolicyPrediction(Behaviour, MCPrediction):
 
     @rule
     def act(self, state: int) -> int:
-        """Draw an action from b."""
+        """Draw an action in `state` from b."""
         coin, die = draw(self.rng)
         is_other = happens(coin, self.epsilon if self.is_soft else 1.0)
         return sample(die, self.other[state] if is_other else self.target[state])
@@ -93,7 +93,7 @@ class OffPolicyPrediction(Behaviour, MCPrediction):
             raise OptionError(f"lr_offset and lr_power do not apply to sampling={self.sampling}")
         if not all(np.isfinite(values).all() for values in self.arrays("value").values()):
             raise OptionError(
-                f"sampling={self.sampling} overflowed on a long episode; a weighted kind cannot"
+                f"sampling={self.sampling} overflowed on a long episode; use sampling=weighted"
             )
 
 

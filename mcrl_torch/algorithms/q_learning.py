@@ -20,7 +20,7 @@ class QLearning(ControlAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the newest step."""
+        """Learn from the newest step of `episode`."""
         state, action, reward, next_state = transition(episode, episode.length - 1)
         rest = 0.0 if episode.ended else max_q(self, next_state)
         update_q(self, state, action, reward + self.gamma * rest)

@@ -2,8 +2,8 @@
 
     logits <- logits + lr sum_t gamma^t (G_t - baseline(S_t)) grad log pi(A_t | S_t)
 
-For a softmax, that gradient is 1 for the action taken, less pi(a | S_t) for every action a.
-The policy and the baseline stay as they were during the episode until the sum is complete.
+For a softmax, that gradient is 1 - pi(a | S_t) for the action taken, and -pi(a | S_t) for others.
+The policy and the baseline do not change until the sum for the episode is complete.
 
 That plain step grows with the rewards, so each problem needs its own lr. The normalised form leaves
 out gamma^t, and divides each state's sum by its usual size. So the scale of the rewards does not
@@ -12,7 +12,7 @@ matter. The plain form also tends to keep the first policy that works, and four 
 - Each action's gradient is divided by sqrt(pi), so a rare action can still rise quickly.
 - No logit falls far below the best one, so every action is still tried.
 - A state that is new takes larger steps.
-- Its logits also shrink a little, so that early luck is forgotten.
+- Its logits also shrink a little, so that the first, noisy returns matter less.
 """
 
 import math
@@ -33,10 +33,10 @@ from mcrl_torch.engine.compiler import rule
 from mcrl_torch.engine.episode import Episode, transition
 from mcrl_torch.engine.random import draw, sample
 
-MEMORY = 100  # a state's usual size is a mean over about this many episodes
+SIZE_EPISODES = 100  # a state's usual size is a mean over about this many episodes
 NEW_VISITS = 10_000  # after this many visits, a state counts as half new
 NEW_BOOST = 30  # how many times lr is added to the step of a new state
-MAX_GAP = 5.0  # between two logits of a state
+MAX_GAP = 5.0  # the largest difference between two logits of a state
 
 
 @dataclass(eq=False)
@@ -76,13 +76,13 @@ class Reinforce(NoVisitSchedule, Agent):
 
     @rule
     def act(self, state: int) -> int:
-        """Draw an action from the softmax of the logits."""
+        """Draw an action in `state` from the softmax of the logits."""
         softmax(self, state)
         return sample(draw(self.rng)[0], self.pi[state])
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Sum each state's gradient. At its first visit, move its logits and its baseline."""
+        """Sum each state's gradient over `episode`. Then update its logits and its baseline."""
         for t in range(episode.length - 1, -1, -1):
             self.first[episode.states[t]] = t
         g = 0.0 if episode.ended else float(self.v[episode.states[-1]])
@@ -106,7 +106,7 @@ class Reinforce(NoVisitSchedule, Agent):
 
 @rule
 def ascend(agent: Reinforce, state: int) -> None:
-    """Take one step in `state`. `gradient[state]` comes in as each action's sum of advantages."""
+    """Take one step in `state`. `gradient[state]` must hold each action's sum of G - baseline."""
     softmax(agent, state)
     gradient, logits = agent.gradient[state], agent.logits[state]
     total = 0.0
@@ -129,7 +129,7 @@ def normalised_step(agent: Reinforce, state: int) -> None:
     for action in range(len(logits)):
         gradient[action] /= math.sqrt(agent.pi[state, action]) or 1
         square += float(gradient[action] * gradient[action])
-    share = 1 / MEMORY if agent.mean_square[state] else 1.0
+    share = 1 / SIZE_EPISODES if agent.mean_square[state] else 1.0
     agent.mean_square[state] += share * (square - agent.mean_square[state])
 
     newness = NEW_VISITS / (NEW_VISITS + float(agent.v_count[state]))
@@ -144,7 +144,7 @@ def normalised_step(agent: Reinforce, state: int) -> None:
 
 @rule
 def softmax(agent: Reinforce, state: int) -> None:
-    """Set `pi[state]` to the softmax of `logits[state]`. It is slow, so only if they changed."""
+    """Set `pi[state]` to the softmax of `logits[state]`. For speed, only if the logits changed."""
     logits, pi = agent.logits[state], agent.pi[state]
     changed, total = False, 0.0
     for action in range(len(pi)):

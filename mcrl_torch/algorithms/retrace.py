@@ -35,7 +35,7 @@ class Retrace(ControlAgent):
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Walk backwards through the episode."""
+        """Go backwards through `episode`, and update Q at each step."""
         g = 0.0 if episode.ended else max_q(self, episode.states[-1])
         for t in range(episode.length - 1, -1, -1):
             state, action, reward, _ = transition(episode, t)

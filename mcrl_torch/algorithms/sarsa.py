@@ -20,7 +20,7 @@ class Sarsa(ControlAgent):
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the step before the newest one, because the newest action is its A'."""
+        """Learn from the step before the newest one of `episode`. The newest action is its A'."""
         if episode.length > 1:
             state, action, reward, next_state = transition(episode, episode.length - 2)
             rest = float(self.q[next_state, episode.actions[-1]])
@@ -28,7 +28,7 @@ class Sarsa(ControlAgent):
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Learn from the last step, which has no A'."""
+        """Learn from the last step of `episode`, which has no A'."""
         state, action, reward, next_state = transition(episode, episode.length - 1)
         rest = 0.0 if episode.ended else expected_q(self, next_state)
         update_q(self, state, action, reward + self.gamma * rest)

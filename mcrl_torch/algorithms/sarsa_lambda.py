@@ -15,19 +15,22 @@ from mcrl_torch.engine.episode import Episode, transition
 
 @dataclass(eq=False)
 class SarsaLambda(Traces, ControlAgent):
-    """Sarsa in which earlier steps learn too. It takes the arguments of `QAgent` and `Traces`."""
+    """Sarsa in which each error also updates the pairs that were visited earlier.
+
+    It takes the arguments of `QAgent` and `Traces`.
+    """
 
     @rule
     def learn_step(self, episode: Episode) -> None:
-        """Learn from the step before the newest one, because the newest action is its A'."""
+        """Learn from the step before the newest one of `episode`. The newest action is its A'."""
         if episode.length > 1:
-            state, action, reward, after = transition(episode, episode.length - 2)
-            target = reward + self.gamma * self.q[after, episode.actions[-1]]
+            state, action, reward, next_state = transition(episode, episode.length - 2)
+            target = reward + self.gamma * self.q[next_state, episode.actions[-1]]
             spread_error(self, self.q, state, action, float(target - self.q[state, action]))
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Learn from the last step, which has no A'."""
-        state, action, reward, after = transition(episode, episode.length - 1)
-        target = reward + self.gamma * (0.0 if episode.ended else expected_q(self, after))
+        """Learn from the last step of `episode`, which has no A'."""
+        state, action, reward, next_state = transition(episode, episode.length - 1)
+        target = reward + self.gamma * (0.0 if episode.ended else expected_q(self, next_state))
         spread_error(self, self.q, state, action, float(target - self.q[state, action]))

@@ -1,4 +1,4 @@
-"""Two rules for exploring starts under which Monte Carlo control settles on a bad policy.
+"""Two rules for exploring starts under which Monte Carlo control never finds the best policy.
 
 They are the counterexamples of Oliviers and Vinnicombe (arXiv 2606.15247). States lie on a ring.
 Moving on pays 1 and staying pays 0, so moving is best. The *stay set* holds the states where
@@ -82,7 +82,7 @@ class ThirteenStateTrap(Trap):
         if is_pair:
             goes_on = happens(die, 0.923714016854384)
             return (ahead(self, i, 1), STAY) if goes_on else (ahead(self, i, -1), MOVE)
-        return nearest_to_staying(self) if size == 0 else loneliest_member(self), STAY
+        return nearest_to_staying(self) if size == 0 else most_isolated_member(self), STAY
 
 
 @rule
@@ -99,7 +99,7 @@ def ahead(agent: Trap, state: int, steps: int) -> int:
 
 @rule
 def lead(agent: Trap, state: int) -> float:
-    """How far staying is ahead of moving. The stay set is where this is above 0."""
+    """Q(stay) - Q(move). The stay set holds the states where this is above 0."""
     return float(agent.q[state, STAY] - agent.q[state, MOVE])
 
 
@@ -124,7 +124,7 @@ def nearest_to_staying(agent: Trap) -> int:
 
 
 @rule
-def loneliest_member(agent: Trap) -> int:
+def most_isolated_member(agent: Trap) -> int:
     """The member of the stay set with the fewest neighbours in it, and then the smallest lead."""
     chosen, least = 0, (3, np.inf)
     for state in range(ring_size(agent)):

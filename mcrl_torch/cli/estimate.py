@@ -11,7 +11,7 @@ from mcrl_torch.cli.launch import Command
 from mcrl_torch.cli.outcomes import print_outcome, print_sweep
 from mcrl_torch.storage.folder import JobFolder
 
-Parameter = Annotated[float, Range(-(10**15), 10**15)]  # far beyond, torch's samplers wrap around
+Parameter = Annotated[float, Range(-(10**15), 10**15)]  # torch's samplers overflow far above
 
 
 def main() -> None:
@@ -33,20 +33,20 @@ def _estimate(
     confidence: Any,
     truth: Any,
 ) -> float:
-    """The parameters are the keys of the config. Torch is imported once they are known to match."""
+    """The parameters are the config's keys. Torch is imported here, so a wrong key fails fast."""
     from mcrl_torch.descent.estimate_report import describe
     from mcrl_torch.descent.estimation import Estimator
     from mcrl_torch.descent.formula import Formula
 
     problem = Formula(formula), _distribution(distribution)
     estimator = Estimator(*problem, samples, seed, confidence, truth)
-    replace(estimator, samples=min(estimator.samples, 1000)).run()  # finds log(x) of a normal x
+    replace(estimator, samples=min(estimator.samples, 1000)).run()  # finds errors early
 
     with job.claim(job.config, command="estimate"):
-        results = describe(estimator, estimator.run(show_progress=True))
-        results.save(job)
-    print_outcome(job, results.lines)
-    return results.summary["mean"]
+        output = describe(estimator, estimator.run(show_progress=True))
+        output.save(job)
+    print_outcome(job, output.lines)
+    return output.summary["mean"]
 
 
 def _distribution(config: Any) -> Any:

@@ -67,7 +67,7 @@ def refuse_wrong_syntax(words: Sequence[str], command: str) -> None:
 
 
 def _is_value(word: str) -> bool:
-    """Whether `word` is no flag, no KEY=VALUE and no ~KEY."""
+    """Whether `word` is a bare value: not a flag, KEY=VALUE or ~KEY."""
     return bool(re.fullmatch(r"(?:-[\d.]|[^-~=])[^=]*", word))
 
 

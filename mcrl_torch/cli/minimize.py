@@ -34,7 +34,7 @@ def _minimize(
     map_steps: Any,
     map_window: Any,
 ) -> float:
-    """The parameters are the keys of the config. Torch is imported once they are known to match."""
+    """The parameters are the config's keys. Torch is imported here, so a wrong key fails fast."""
     from mcrl_torch.descent import basins, descent_report
     from mcrl_torch.descent.gradient_descent import GradientDescent, Steps
     from mcrl_torch.descent.plane import Plane
@@ -52,14 +52,14 @@ def _minimize(
 
     with job.claim(job.config, command="minimize"), one_thread():
         trajectory = descent.run(show_progress=True)
-        results = descent_report.describe(descent.objective, trajectory, shown)
+        output = descent_report.describe(descent.objective, trajectory, shown)
         if from_grid:
             window = map_window or shown.window_around(trajectory.path)
             found = basins.map_basins(from_grid, window, map_size, plane, show_progress=True)
-            descent_report.add_map(results, from_grid, found)
-        results.save(job)
-    print_outcome(job, results.lines)
-    return math.inf if trajectory.status == "diverged" else results.summary["value"]
+            descent_report.add_map(output, from_grid, found)
+        output.save(job)
+    print_outcome(job, output.lines)
+    return math.inf if trajectory.status == "diverged" else output.summary["value"]
 
 
 def summarise(sweep: Path) -> None:

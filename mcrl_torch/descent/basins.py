@@ -15,8 +15,8 @@ from mcrl_torch.descent.verdict import Status, derivatives, judge
 from mcrl_torch.engine.tuning import one_thread
 
 DIVERGED, ELSEWHERE = -2, -1
-MAX_PLACES = 9  # as many as colours can tell apart
-NEAR = 0.01  # of the window's width: an end this close to a stationary point has arrived
+MAX_PLACES = 9  # each needs a colour that is clearly different
+RADIUS = 0.01  # "near" a stationary point, as a share of the window's shorter side
 GridSize = Annotated[int, Range(2, 500)]
 
 
@@ -27,7 +27,7 @@ class Basins:
     plane: Plane
     window: Window
     labels: Tensor  # [rows, columns]: an index into `places`, or DIVERGED, or ELSEWHERE
-    places: list[tuple[Status, Tensor]]  # the stationary points that were reached
+    places: list[tuple[Status, Tensor]]  # the points with gradient 0 that were reached
 
     def share(self, label: int) -> float:
         """The share of the starts that have this `label`."""
@@ -56,7 +56,7 @@ def map_basins(
     window = check_window("window", window, shown)
     starts = shown.grid(window, check("size", size, GridSize), descent.first_point())
     ends = descend_together(descent, starts.flatten(1), show_progress)
-    radius = NEAR * min(high - low for low, high in window)
+    radius = RADIUS * min(high - low for low, high in window)
     labels, places = _group(descent.objective, ends, radius)
     return Basins(shown, window, labels.view(starts.shape[1:]), places)
 
@@ -74,14 +74,14 @@ def check_window(name: str, window: object, plane: Plane) -> Window:
 def descend_together(descent: GradientDescent, starts: Tensor, show: bool = False) -> Tensor:
     """The end of each column of `starts` [variables, starts]; NaN for one that diverged.
 
-    One batch serves because the optimisers treat each coordinate on its own.
+    All starts can share one optimiser, because it treats each coordinate separately.
     """
-    spoilt = torch.zeros_like(starts[0])
+    nan_if_diverged = torch.zeros_like(starts[0])
     for step, (point, values) in enumerate(descent.descend(starts, show)):
-        spoilt.add_(values, alpha=0)  # 0 * inf is NaN, and a NaN stays
+        nan_if_diverged.add_(values, alpha=0)  # 0 * inf is NaN, and a NaN stays
         if step == descent.steps:
             assert point.grad is not None
-            finite = torch.vstack([spoilt, point, point.grad]).isfinite().all(0)
+            finite = torch.vstack([nan_if_diverged, point, point.grad]).isfinite().all(0)
             ends = torch.where(finite, point.detach(), torch.nan)
     return ends
 
@@ -89,10 +89,10 @@ def descend_together(descent: GradientDescent, starts: Tensor, show: bool = Fals
 def _group(
     objective: Objective, ends: Tensor, radius: float
 ) -> tuple[Tensor, list[tuple[Status, Tensor]]]:
-    """Label each end by the stationary point that it is near, trying the crowded spots first."""
+    """Label each end by the stationary point that it is near. Common ends are tried first."""
     labels = torch.where(ends[0].isnan(), DIVERGED, ELSEWHERE)
     places: list[tuple[Status, Tensor]] = []
-    for column in _crowded(ends, radius)[: 4 * MAX_PLACES]:
+    for column in _one_from_each_cell(ends, radius)[: 4 * MAX_PLACES]:
         if labels[column] != ELSEWHERE or len(places) == MAX_PLACES:
             continue
         place = _stationary_near(objective, ends[:, column], radius)
@@ -103,8 +103,8 @@ def _group(
     return labels, places
 
 
-def _crowded(ends: Tensor, radius: float) -> list[int]:
-    """One column of `ends` from each cell of a lattice, the fullest cells first."""
+def _one_from_each_cell(ends: Tensor, radius: float) -> list[int]:
+    """One column of `ends` from each cell of a grid. Cells with more ends come first."""
     columns = np.flatnonzero(ends[0].isfinite())
     cells = (ends[:, columns] / radius).round().numpy()
     _, first, counts = np.unique(cells, axis=1, return_index=True, return_counts=True)

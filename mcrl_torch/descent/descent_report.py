@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from mcrl_torch.descent.basins import DIVERGED, ELSEWHERE, Basins
 from mcrl_torch.descent.gradient_descent import GradientDescent, Trajectory
 from mcrl_torch.descent.objectives import Objective
+from mcrl_torch.descent.output import Output
 from mcrl_torch.descent.plane import Plane
-from mcrl_torch.descent.results import Results
 from mcrl_torch.descent.verdict import NEAR, derivatives
 from mcrl_torch.pictures import descent as draw
 
@@ -19,17 +19,17 @@ VERDICTS = {
     "minimum": "This is a local minimum: the gradient is zero, and f rises in every direction.",
     "maximum": "This is a local maximum: the gradient is zero, but f falls in every direction.",
     "saddle": "This is a saddle, not a minimum: f rises in one direction and falls in another.",
-    "flat": "The gradient is zero here, but the curvature cannot tell if this is a minimum.",
+    "flat": "The gradient is zero here, but the curvature does not show if this is a minimum.",
     "not_converged": f"This is not a minimum: the gradient does not reach zero within {NEAR:g}.",
 }
 
 
-def describe(objective: Objective, trajectory: Trajectory, plane: Plane) -> Results:
+def describe(objective: Objective, trajectory: Trajectory, plane: Plane) -> Output:
     """The words, numbers and figures of `trajectory`. Its path is drawn on `plane`."""
     columns = {"f": trajectory.values, "gradient_norm": trajectory.gradient_norms}
     columns |= {f"point/{x}": trajectory.path[:, i] for i, x in enumerate(objective.variables)}
     figures = _figures(objective, trajectory, plane)
-    return Results(
+    return Output(
         lines=list(_words(objective, trajectory)),
         summary=trajectory.summary(),
         counter="step",
@@ -41,7 +41,7 @@ def describe(objective: Objective, trajectory: Trajectory, plane: Plane) -> Resu
 
 
 def _stops(trajectory: Trajectory, figure: Figure) -> dict[str, np.ndarray]:
-    """Up to 200 steps. They lie closest together at first, where the point moves fastest."""
+    """Up to 200 steps, for the handout's slider. Most are early, when the point moves fastest."""
     steps = np.unique(
         (np.linspace(0, 1, 200) ** 2 * (len(trajectory.path) - 1)).round().astype(int)
     )
@@ -66,9 +66,9 @@ def _verdict(objective: Objective, trajectory: Trajectory) -> Iterator[str]:
         yield "Diverged at step 0: f or its gradient is not finite at the start. Try another start."
     elif step is not None:
         yield f"Diverged at step {step:,}: f or its gradient is not finite there."
-        yield "The point above is the last good one."
+        yield "The point above is the last one where they were finite."
         if len(values) > 2 and (values.diff() < 0).all():
-            yield "Until then f only fell: it may have no minimum this way."
+            yield "Until then f only fell: it may have no minimum in this direction."
         else:
             yield "Try a smaller optimizer.lr."
     else:
@@ -82,7 +82,7 @@ def _advice(objective: Objective, trajectory: Trajectory) -> str:
     path, recent = trajectory.path, trajectory.values[-20:]
     moves = path[-20:].diff(dim=0)
     if len(moves) > 1 and ((moves[1:] * moves[:-1]).sum(dim=1) < 0).all():
-        return "Descent oscillates: each step goes back on the last. Try a smaller optimizer.lr."
+        return "Descent oscillates: each step reverses the one before. Try a smaller optimizer.lr."
     if (recent.diff() > 1e-12 * recent[1:].abs()).any():  # by more than rounding
         return "Some of the last steps went uphill. Try a smaller optimizer.lr."
     if objective.why_no_minimum:
@@ -110,7 +110,7 @@ def _figures(objective: Objective, trajectory: Trajectory, plane: Plane) -> dict
     }
 
 
-def add_map(results: Results, descent: GradientDescent, basins: Basins) -> None:
+def add_map(output: Output, descent: GradientDescent, basins: Basins) -> None:
     """Add where the starts of a grid ended, to the words, the summary and the figures."""
     plane, regions = basins.plane, []
     listed: list[dict[str, Any]] = []
@@ -128,9 +128,9 @@ def add_map(results: Results, descent: GradientDescent, basins: Basins) -> None:
     others = plane.others(descent.first_point())
     note = heading + (others and f", from {others}")
     frame = draw.Frame(plane.names, basins.window, f"{descent.objective}", note)
-    results.figures["map"] = draw.basins(frame, basins.labels.numpy(), regions)
-    results.lines += [f"{heading}:", *(f"  {each.share:7.2%}  {each.name}" for each in regions)]
-    results.summary["map"] = {
+    output.figures["map"] = draw.basins(frame, basins.labels.numpy(), regions)
+    output.lines += [f"{heading}:", *(f"  {each.share:7.2%}  {each.name}" for each in regions)]
+    output.summary["map"] = {
         "places": listed,
         "elsewhere": basins.share(ELSEWHERE),
         "diverged": basins.share(DIVERGED),

@@ -1,4 +1,4 @@
-"""A die, and the expectations that can be worked out exactly."""
+"""A die, and the expectations that can be computed exactly."""
 
 import math
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from mcrl_torch.checks import Range, check
 from mcrl_torch.descent.formula import Formula
 
 MAX_OUTCOMES = 10**6
-DARTS = "4 * (x^2 + y^2 <= 1)"
+IN_CIRCLE = "4 * (x^2 + y^2 <= 1)"
 
 
 class Die(Distribution):
@@ -44,9 +44,9 @@ class Die(Distribution):
 def exact_expectation(formula: Formula, distribution: Distribution) -> float | None:
     """The true mean of `formula`, or None where it is unknown or does not exist.
 
-    It is worked out from the problem as posed, so it cannot go stale when a key is changed.
+    It is computed, and not stored in a preset, so it stays right when a user changes a key.
     """
-    for method in (_sum_over_outcomes, _moment, _darts):
+    for method in (_sum_over_outcomes, _moment, _share_in_circle):
         truth = method(formula, distribution)
         if truth is not None and math.isfinite(truth):
             return truth
@@ -82,9 +82,9 @@ def _moment(formula: Formula, distribution: Distribution) -> float | None:
     return None
 
 
-def _darts(formula: Formula, distribution: Distribution) -> float | None:
+def _share_in_circle(formula: Formula, distribution: Distribution) -> float | None:
     """The unit circle covers pi/4 of the square around it, and of each quarter of that square."""
-    if isinstance(distribution, Uniform) and _is(formula, DARTS):
+    if isinstance(distribution, Uniform) and _is(formula, IN_CIRCLE):
         ends = {float(distribution.low), float(distribution.high)}
         return math.pi if ends <= {-1, 0, 1} else None
     return None

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from torch.distributions import Distribution
 
 from mcrl_torch.descent.estimation import Estimate, Estimator
-from mcrl_torch.descent.results import Results
+from mcrl_torch.descent.output import Output
 from mcrl_torch.pictures import estimation as draw
 
 
-def describe(estimator: Estimator, estimate: Estimate) -> Results:
+def describe(estimator: Estimator, estimate: Estimate) -> Output:
     """The words, numbers and figure of the `estimate` that `estimator` made."""
     title = f"E[{estimator.formula}] under {_name(estimator.distribution)}"
     means, half_widths = estimate.means, estimate.half_widths
     columns = {"mean": means, "low": means - half_widths, "high": means + half_widths}
     curves = estimate.counts.numpy(), means.numpy(), half_widths.numpy()
     figure = draw.running_mean(title, *curves, estimate.confidence, estimate.truth)
-    return Results(
+    return Output(
         lines=[f"{title}:", *_words(estimate)],
         summary=estimate.summary(),
         counter="samples",
@@ -47,5 +47,5 @@ def _words(estimate: Estimate) -> Iterator[str]:
     if samples >= 200 and estimate.largest_share > 0.2:
         yield (
             f"Do not trust the interval: one sample makes {estimate.largest_share:.0%} of the "
-            "variance, so the tails are heavy or the event is rare."
+            "variance. So rare, extreme values matter, and there are too few of them."
         )

@@ -11,7 +11,14 @@ from mcrl_torch.descent.vocabulary import Operation, alphabetical
 
 
 class Formula(Objective):
-    """A function such as `Formula("(x-1)^2 + sin(y)")`. Its variables go in alphabetical order."""
+    """A function that is given as text, such as `Formula("(x-1)^2 + sin(y)")`.
+
+    Args:
+        formula: The text. It is read as arithmetic, and never run as code.
+
+    Attributes:
+        variables: The names of its variables, in alphabetical order.
+    """
 
     def __init__(self, formula: str) -> None:
         super().__init__()

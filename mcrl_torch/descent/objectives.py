@@ -16,7 +16,7 @@ class Objective(nn.Module):
     """
 
     title = ""  # for the terminal and the figures
-    why_no_minimum = ""  # for a function that falls for ever
+    why_no_minimum = ""  # for a function that keeps falling
 
     def __init__(self) -> None:
         super().__init__()
@@ -61,7 +61,7 @@ class Quadratic(Objective):
 
 
 class Exponential(Objective):
-    """Exercise 2: two minima, a saddle between them, and walls steep enough to overflow."""
+    """Exercise 2: two minima, a saddle between them, and slopes on which large steps overflow."""
 
     title = "2*x^2 + y^2 + exp(4*x*y)"
 
@@ -77,7 +77,7 @@ class Xor(Objective):
     """
 
     title = "the error of a network learning XOR"
-    why_no_minimum = "a sigmoid gives 0 and 1 only as the weights grow for ever"
+    why_no_minimum = "a sigmoid gives 0 and 1 only as the weights grow without limit"
 
     def __init__(self) -> None:
         super().__init__()
@@ -99,4 +99,4 @@ class Xor(Objective):
     def remark(self, point: Tensor) -> str:
         cases = zip(self.x1, self.x2, self.predict(*point), strict=True)
         answers = (f"{x1:.0f} xor {x2:.0f} = {y:.2f}" for x1, x2, y in cases)
-        return f"The network says {', '.join(answers)}."
+        return f"The network gives {', '.join(answers)}."

@@ -1,4 +1,4 @@
-"""Reading a formula by recursive descent. Its text never reaches Python's own parser."""
+"""Reading a formula with a recursive-descent parser. Python's own parser never sees the text."""
 
 import math
 import re
@@ -34,7 +34,7 @@ class Token(NamedTuple):
 
 
 class Parser:
-    """One method per rule of the grammar, from the loosest binding to the tightest."""
+    """One method for each level of the grammar. The operators that are applied last come first."""
 
     def __init__(self, text: str) -> None:
         self.text, self.depth = text, 0
@@ -142,7 +142,7 @@ class Parser:
         return count
 
     def take(self) -> Token:
-        """Move on by one token, and return the one that was passed."""
+        """Return the next token, and move to the one after it."""
         token, self.next = self.next, next(self.tokens)
         return token
 
@@ -159,7 +159,7 @@ class Parser:
     def emit_number(self, number: float, token: Token) -> None:
         """Append `number`, which came from `token`, to the program."""
         if not math.isfinite(number):
-            self.refuse(token.place, f"this comes to {number}, which is not a finite number")
+            self.refuse(token.place, f"the result here is {number}, which is not a finite number")
         self.program.append(number)
 
     def unexpected(self) -> NoReturn:

@@ -41,7 +41,7 @@ class Plane:
         size = 1 + shown[0].abs().max()
         low, high = shown[shown.abs().amax(1) < 1e6 * size].aminmax(dim=0)
         half = 0.8 * (high - low).max()
-        half = half if half > 1e-6 * size else size  # a path that went nowhere
+        half = half if half > 1e-6 * size else size  # for a path that did not move
         return [(float(middle - half), float(middle + half)) for middle in (low + high) / 2]
 
     def grid(self, window: Window, size: int, through: Tensor) -> Tensor:

@@ -48,7 +48,7 @@ FUNCTIONS = {
     for name in family
 } | {"ln": Operation(torch.log, 1), "min": _binary(torch.minimum), "max": _binary(torch.maximum)}
 
-# If any word could be a variable, `xy` and `sinx` would quietly become new ones.
+# If any word could be a variable, `xy` and `sinx` would become new variables with no error.
 GREEK = "alpha|beta|gamma|delta|epsilon|eta|theta|lambda|mu|nu|rho|sigma|tau|phi|psi|omega"
 VARIABLE = re.compile(rf"([A-Za-z]|{GREEK})_?([0-9]*)")
 

@@ -1,4 +1,4 @@
-"""`reversed` for compiled rules. Numba lacks it, and textbooks walk backwards through episodes."""
+"""`reversed` for compiled rules. Numba does not have it, and many updates go backwards in time."""
 
 from typing import Any
 

@@ -1,7 +1,7 @@
-"""An option that is one of a few words, in a form that compiled code can test at no cost.
+"""An option that is one of a few words, in a form that compiled code can test quickly.
 
 A rule writes `agent.ties == "first"`. Comparing text at every step would be slow, so compiled
-rules get one flag for each word, and the comparison reads a flag.
+rules get one flag (true or false) for each word, and the comparison reads a flag.
 """
 
 import operator
@@ -43,7 +43,7 @@ def for_compiler(value: Any) -> Any:
 
 
 class FlagsType(types.NamedUniTuple):
-    """A Numba type of our own. Numba would say that a plain tuple never equals a word."""
+    """The flags' own Numba type. With a plain tuple, `flags == "first"` would always be false."""
 
 
 register_model(FlagsType)(models.UniTupleModel)

@@ -1,7 +1,8 @@
-"""Plain Python functions in, machine code out. The machine code always matches the source.
+"""Compiling plain Python functions to machine code, and again whenever their source changes.
 
-Numba reads a function's globals only once, and its disk cache misses edits to the functions that
-are called. So we compile a fresh copy of each version of a function, named by its fingerprint.
+Numba reads a function's globals only once, and its disk cache does not notice edits to the
+functions that are called. So we compile a new copy of each version of a function. The copy is named
+by its fingerprint: a checksum of the function and of all that it uses.
 
 With NUMBA_DISABLE_JIT=1 nothing is compiled, and a debugger can step through every rule.
 """
@@ -18,7 +19,7 @@ import numba
 import numpy as np
 from numba.core.errors import NumbaError
 
-from mcrl_torch.engine import backwards  # noqa: F401  (it teaches Numba `reversed`)
+from mcrl_torch.engine import backwards  # noqa: F401  (it adds `reversed` to Numba)
 from mcrl_torch.engine.mistakes import explained, mistake_in
 from mcrl_torch.engine.source import (
     digest,
@@ -31,8 +32,8 @@ from mcrl_torch.engine.source import (
 
 Rule = TypeVar("Rule", bound=Callable[..., Any])
 
-_made: dict[str, Any] = {}  # everything compiled in this process, by a checksum of its source
-_making = Lock()
+_compiled: dict[str, Any] = {}  # everything compiled in this process, by a checksum of its source
+_compiling = Lock()
 
 
 def rule(function: Rule) -> Rule:
@@ -57,7 +58,7 @@ def is_compiling() -> bool:
 def always_compiled(function: Rule) -> Rule:
     """A rule that is machine code even when Python calls it. It may use no other rule."""
     if not is_compiling():
-        return np.errstate(over="ignore")(rule(function))  # machine code overflows in silence too
+        return np.errstate(over="ignore")(rule(function))  # machine code gives no warning either
     return numba.njit(function)  # type: ignore[return-value]
 
 
@@ -72,11 +73,11 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     def call(*arguments: Any) -> Any:
         types = (numba.typeof(arguments),)
-        name = digest([version, _spelled_out(types[0])])
-        with _making:
-            if name not in _made:
-                _made[name] = _compile(function, types, name)
-        return _made[name](arguments)
+        name = digest([version, _type_description(types[0])])
+        with _compiling:
+            if name not in _compiled:
+                _compiled[name] = _compile(function, types, name)
+        return _compiled[name](arguments)
 
     return call
 
@@ -89,7 +90,7 @@ def named_tuple(*fields: str) -> Any:
 
 
 def _compile(function: Any, types: tuple[Any, ...], name: str) -> Any:
-    """Memory management (Numba's NRT) is slow, so only rules that create arrays get it."""
+    """Numba's memory management (NRT) is slow, so it is on only for rules that create arrays."""
     is_ours = all(map(is_shipped, functions_used(function)))
     checks = not is_ours or bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
     for creates_arrays in (False, True):
@@ -105,14 +106,14 @@ def _compile(function: Any, types: tuple[Any, ...], name: str) -> Any:
 
 
 def _through_cache(entry: Any, types: tuple[Any, ...], options: dict[str, Any]) -> Any:
-    """The disk cache only saves time. If it is damaged or cannot be written, do without it."""
+    """The disk cache only saves time. If it is damaged or cannot be written, we skip it."""
     try:
         machine_code = numba.njit(cache=True, nogil=True, **options)(entry)
         try:
             machine_code.compile(types)
         except (NumbaError, NotImplementedError):
             raise
-        except Exception:  # unpickling a damaged entry can raise anything
+        except Exception:  # reading a damaged entry can raise any exception
             machine_code.recompile()  # which empties this function's cache
             machine_code.compile(types)
     except (OSError, RuntimeError) as error:
@@ -130,34 +131,34 @@ def _entry(arguments: Any) -> Any:
 
 
 def _inlined(marked: Any, options: dict[str, Any]) -> Any:
-    """A copy of a rule for Numba, in which the rules that it calls are such copies too."""
+    """A copy of a rule, for Numba to put inside its caller. The rules that it calls are too."""
     function = plain_function(marked)
     assert function is not None
     if not is_rule(marked):
         raise mistake_in(function, "is used as a rule, so it needs @rule above its def")
     name = digest([fingerprint(function), function.__code__.co_filename, options])
-    if name not in _made:
+    if name not in _compiled:
         names: dict[str, Any] = {"__name__": __name__}
         cells = {free: CellType() for free in function.__code__.co_freevars}
-        twin = FunctionType(
+        duplicate = FunctionType(
             function.__code__, names, None, function.__defaults__, (*cells.values(),)
         )
-        twin.__qualname__ = f"{function.__name__}_{name}"
+        duplicate.__qualname__ = f"{function.__name__}_{name}"
         inner: dict[str, Any] = {
             "forceinline": True,
             "no_cpython_wrapper": True,
             "no_cfunc_wrapper": True,
         }
-        _made[name] = numba.njit(**inner, **options)(twin)  # first, as a rule may call itself
+        _compiled[name] = numba.njit(**inner, **options)(duplicate)  # now: a rule may call itself
         try:
             for path, value in references(function).items():
                 _put(names, path, _inlined(value, options) if plain_function(value) else value)
         except Exception:
-            del _made[name]
+            del _compiled[name]
             raise
         for free, cell in cells.items():
             cell.cell_contents = names[free]
-    return _made[name]
+    return _compiled[name]
 
 
 def _put(names: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
@@ -167,12 +168,12 @@ def _put(names: dict[str, Any], path: tuple[str, ...], value: Any) -> None:
     names[path[-1]] = copy(value) if isinstance(value, np.ndarray) else value
 
 
-def _spelled_out(kind: Any) -> object:
+def _type_description(kind: Any) -> object:
     """A Numba type, with the names of a named tuple's fields."""
     if hasattr(kind, "types"):
         return (
             getattr(kind, "instance_class", None),
             getattr(kind, "fields", None),
-            [*map(_spelled_out, kind.types)],
+            [*map(_type_description, kind.types)],
         )
     return str(kind)

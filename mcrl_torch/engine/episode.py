@@ -14,14 +14,14 @@ from mcrl_torch.engine.compiler import rule
 
 @dataclass(slots=True)
 class Episode:
-    """An episode of T steps, or the first T steps of one. Rules get arrays, and others get lists.
+    """An episode of T steps, or the first T steps of one. It holds lists or, in a rule, arrays.
 
     `states, actions, rewards = episode` gives three sequences of length T.
 
     Attributes:
         states: [T + 1]. S_0 to S_T, so the last one is where the last step led.
         actions: [T]. A_0 to A_(T-1).
-        rewards: [T]. R_1 to R_T, so `rewards[t]` is paid for `actions[t]`.
+        rewards: [T]. R_1 to R_T, so `rewards[t]` is the reward for `actions[t]`.
         ended: Whether S_T is an ending. If not, an estimate must replace the rest of the return.
     """
 
@@ -72,13 +72,13 @@ def transition(episode: Episode, t: int) -> tuple[int, int, float, int]:
     if t < 0:
         raise IndexError("transition was asked for a step before the episode's first")
     state, action, next_state = episode.states[t], episode.actions[t], episode.states[t + 1]
-    assert state >= 0 and action >= 0 and next_state >= 0  # spares a test at each use as an index
+    assert state >= 0 and action >= 0 and next_state >= 0  # so Numba skips tests of the sign
     return state, action, episode.rewards[t], next_state
 
 
 @rule
 def return_between(episode: Episode, start: int, stop: int, gamma: float, rest: float) -> float:
-    """The discounted sum of the rewards of steps `start` to `stop` - 1, followed by `rest`."""
+    """The return from step `start`, if `rest` is the return from step `stop`."""
     g = rest
     for t in range(stop - 1, start - 1, -1):
         g = episode.rewards[t] + gamma * g
@@ -89,7 +89,7 @@ def return_between(episode: Episode, start: int, stop: int, gamma: float, rest: 
 def first_steps(episode: Episode, length: int, ended: bool) -> Episode:
     """The first `length` steps of `episode`, without a copy."""
     states, actions, rewards = episode.states, episode.actions, episode.rewards
-    assert 0 < length < min(len(states), len(actions), len(rewards))  # spares slicing its tests
+    assert 0 < length < min(len(states), len(actions), len(rewards))  # so slicing is faster
     return Episode(states[: length + 1], actions[:length], rewards[:length], ended)
 
 
@@ -99,10 +99,10 @@ def checked_episode(episode: Any, offered: np.ndarray) -> Episode:
     `offered`, [S, A], says which states and actions exist.
     """
     try:
-        is_whole = len(episode) == 3 and len({len(part) for part in episode}) == 1
+        is_valid = len(episode) == 3 and len({len(part) for part in episode}) == 1
     except TypeError:
-        is_whole = False
-    if not is_whole:
+        is_valid = False
+    if not is_valid:
         raise UserError(
             "an episode must be (states, actions, rewards), all of one length; "
             "or an Episode, which has one more state"

@@ -9,8 +9,8 @@ from numpy import ndarray
 from mcrl_torch.engine.compiler import rule
 from mcrl_torch.engine.episode import Episode, first_steps
 
-# Totals over some episodes in a row: one point of a learning curve. A point is full when it has
-# the episodes that are `wanted`, or when this and the earlier points have `until_step` steps.
+# A tally holds the totals for each point of a learning curve. A point is full when it has `wanted`
+# episodes, or when it and the earlier points together have `until_step` steps.
 TALLY = np.dtype(
     [(name, "i8") for name in ("wanted", "until_step", "episodes", "steps", "timeouts")]
     + [(name, "f8") for name in ("returns", "squared_returns")]
@@ -60,14 +60,14 @@ def is_full(tally: ndarray) -> ndarray:
 
 
 def episode_buffer(timeout: int) -> tuple[ndarray, ndarray, ndarray]:
-    """Room for the states, actions and rewards of the longest episode."""
-    size = timeout + 16  # the spare steps keep threads off each other's cache lines
+    """Arrays for the states, actions and rewards of an episode of up to `timeout` steps."""
+    size = timeout + 16  # threads are slow if the memory that they write is too close together
     return np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
 
 
 @rule
 def do_nothing(agent: Any, argument: Any) -> None:
-    """The rule of an agent that has nothing to do at this point."""
+    """The default rule. It does not use `agent` or `argument`."""
 
 
 def episode_player(rules: Rules) -> Callable[..., tuple[int, float, bool]]:
@@ -131,7 +131,7 @@ def _finisher(learn_step: Any, learn_episode: Any) -> Callable[..., None]:
 def seeds_player(rules: Rules, agent_of: Callable[..., Any]) -> Callable[..., bool]:
     """A rule that fills in a tally, [seeds, points]. `agent_of(agents, i)` is seed i's agent.
 
-    It returns False after about `budget` steps. Called again, it goes on from there.
+    It returns False after about `budget` steps. The next call continues from there.
     `tries`, [n, S, A], counts the actions that the first n seeds take.
     """
     play_episode = episode_player(rules)

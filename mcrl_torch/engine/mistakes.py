@@ -35,7 +35,7 @@ def located(error: Exception) -> UserError:
 
 
 def explained(error: Exception, rules: list[Any]) -> UserError:
-    """Why one of `rules` does not compile. Numba's own error has a hundred lines."""
+    """Why one of `rules` does not compile. Numba's own error can have a hundred lines."""
     for code in (rule.__code__ for rule in rules):
         for step in (step for step in get_instructions(code) if step.opname == "STORE_ATTR"):
             line = step.positions.lineno if step.positions else code.co_firstlineno

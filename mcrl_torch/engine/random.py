@@ -1,7 +1,7 @@
 """Random numbers from an explicit state, so that a seed's result depends on nothing else.
 
 The generator is Chris Doty-Humphrey's SFC64, seeded as NumPy seeds it. Its state includes a
-counter, so streams from different seeds cannot run into each other within 2^64 draws.
+counter, so the sequences of two seeds do not overlap within 2^64 draws.
 """
 
 import math
@@ -17,7 +17,7 @@ SPAN = 2.0**32  # how many values 32 bits can take
 
 
 def stream(seed: int) -> ndarray:
-    """The four 64-bit words of a new generator. They are signed, so that torch can pickle them."""
+    """[4]: the state of a new generator. Its integers are signed, so that torch can save them."""
     return np.random.SFC64(seed).state["state"]["state"].view(int64)
 
 
@@ -41,22 +41,22 @@ def draw(rng: Any) -> tuple[int, int]:
 
 @rule
 def below(bits: int, n: int) -> int:
-    """32 random bits as a number from 0 to n - 1."""
+    """A random whole number from 0 to n - 1, made from `bits`, a result of `draw`."""
     return (bits * int(n)) >> 32
 
 
 @rule
 def happens(bits: int, probability: float) -> bool:
-    """32 random bits as an event: true with this probability."""
-    return bits < math.ceil(probability * SPAN)  # whole numbers compare sooner
+    """True with this `probability`. `bits` is a result of `draw`."""
+    return bits < math.ceil(probability * SPAN)  # comparing whole numbers is faster
 
 
 @rule
 def sample(bits: int, probabilities: Any) -> int:
-    """32 random bits as an index with these probabilities. Counting needs no branch."""
+    """A random index with these `probabilities`, [n]. `bits` is a result of `draw`."""
     point = (bits + 0.5) / SPAN
     index, total = 0, 0.0
     for i in range(len(probabilities) - 1):
         total += probabilities[i]
-        index += total < point
+        index += total < point  # counting is faster than stopping the loop with an `if`
     return index

@@ -1,4 +1,4 @@
-"""Keeping torch quick on small problems."""
+"""Making torch fast on small problems."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ import torch
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Small operations gain little from threads, and are slow when those wait for a busy core."""
+    """Use one thread. On small tensors more threads gain little, and may wait for a busy core."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:

@@ -1,1 +1,1 @@
-"""Exercises that check themselves: small cases for each lesson, with answers worked by hand."""
+"""Exercises that check themselves: small cases for each lesson, with their answers."""

@@ -34,19 +34,19 @@ BOWL_GRADIENT = [
         "The first term gives 2 * 7 to each variable. The others give 0, 2 and 6.",
         [
             Mistake(
-                "the factor 2 lost",
+                "the factor 2 is missing",
                 [[7, 8, 10], [14, 15, 17], [7, 9, 13]],
                 "The derivative of u^2 is 2u times the derivative of u.",
             ),
             Mistake(
-                "the other variables dropped",
+                "the other variables are missing",
                 [[2, 6, 14]],
-                "y and z are constants for the derivative by x, but they stay in (x + y + z).",
+                "In df/dx, y and z are constants. But they stay in (x + y + z).",
             ),
             Mistake(
-                "the downhill direction for the gradient",
+                "the gradient has the wrong sign",
                 [[-14, -16, -20]],
-                "The gradient points up. The minus sign belongs to the step.",
+                "The gradient points uphill. The minus sign is part of the step.",
             ),
         ],
     ),
@@ -61,59 +61,61 @@ EXPONENTIAL_GRADIENT = [
     Case(
         {"x": 0.0, "y": 3.0},
         [12, 6],
-        "Here exp(4xy) = 1. By x: 4 * 0 + 4 * 3 * 1. By y: 2 * 3 + 4 * 0 * 1.",
+        "Here exp(4xy) = 1. df/dx = 4 * 0 + 4 * 3 * 1. df/dy = 2 * 3 + 4 * 0 * 1.",
         [
             Mistake(
-                "the chain rule left out",
+                "the chain rule is not used",
                 [[1, 7]],
                 "The derivative of exp(u) is exp(u) times the derivative of u.",
             ),
             Mistake(
-                "half of the inner derivative",
+                "a factor of the inner derivative is missing",
                 [[4, 10], [3, 6]],
-                "The derivative of 4xy by x has both the 4 and the y.",
+                "d(4xy)/dx has both the 4 and the y.",
             ),
             Mistake(
-                "x and y swapped in the inner derivative",
+                "x and y are swapped in the inner derivative",
                 [[0, 18]],
-                "The derivative of 4xy by x is 4y, not 4x.",
+                "d(4xy)/dx is 4y, not 4x.",
             ),
         ],
     ),
     Case(
         {"x": 0.5, "y": 0.5},
         [2 + 2 * e, 1 + 2 * e],
-        "Here exp(4xy) = e. By x: 2 + 2e. By y: 1 + 2e.",
-        [Mistake("the exponential lost", [[4, 3]], "exp(4xy) stays in its own derivative.")],
+        "Here exp(4xy) = e. df/dx = 2 + 2e. df/dy = 1 + 2e.",
+        [Mistake("the exponential is missing", [[4, 3]], "exp(4xy) stays in its own derivative.")],
     ),
-    Case({"x": -2.0, "y": 0.0}, [-8, -8], "By x: 4 * -2 + 0. By y: 0 + 4 * -2 * 1."),
+    Case({"x": -2.0, "y": 0.0}, [-8, -8], "df/dx = 4 * -2 + 0. df/dy = 0 + 4 * -2 * 1."),
 ]
 
 DESCEND = [
     Case(
         {"f": SQUARE, "start": [8.0], "lr": 0.125, "steps": 3},
         [3.375],
-        "The gradient is 2x, so each step takes away a quarter: 8, 6, 4.5, 3.375.",
+        "The gradient is 2x, so each step subtracts a quarter of x: 8, 6, 4.5, 3.375.",
         [
             Mistake(
-                "gradients never zeroed",
+                "the gradient is never set to zero",
                 [[-1.625]],
                 "backward() adds to x.grad. Set it to zero before each backward().",
             ),
-            Mistake("a step uphill", [[15.625]], "Subtract the gradient. Adding it makes f grow."),
+            Mistake(
+                "the step goes uphill", [[15.625]], "Subtract the gradient. Adding it makes f grow."
+            ),
             Mistake(
                 "one step too few or too many",
                 [[4.5], [2.53125]],
                 "Make exactly `steps` steps, and return the point after the last one.",
             ),
             Mistake(
-                "one gradient for all steps",
+                "all steps use the same gradient",
                 [[2]],
                 "The gradient changes as x moves. Compute f and call backward() in the loop.",
             ),
-            Mistake("the step size left out", [[-8]], "Multiply the gradient by lr."),
+            Mistake("the step size is missing", [[-8]], "Multiply the gradient by lr."),
             Mistake(
-                "a point that never moves",
+                "the point never moves",
                 [[8]],
                 "The order is: zero the gradient, call backward(), and then make the step.",
             ),
@@ -133,15 +135,15 @@ NEURON_GRADIENT = [
         "y = 0.5. Multiply the error -0.5, the sigmoid's slope 0.25, and the input 3.",
         [
             Mistake(
-                "the sigmoid's slope left out",
+                "the sigmoid's slope is missing",
                 [-1.5],
-                "The error goes back through the sigmoid, whose slope is y(1 - y).",
+                "By the chain rule, multiply by the sigmoid's slope, y(1 - y).",
             ),
-            Mistake("the input left out", [-0.125], "The derivative of wx by w is x."),
+            Mistake("the input is missing", [-0.125], "d(wx)/dw is x."),
             Mistake(
-                "the error's sign reversed",
+                "the error has the wrong sign",
                 [0.375],
-                "The derivative of (y - t)^2 / 2 by y is y - t.",
+                "The derivative of (y - t)^2 / 2 with respect to y is y - t.",
             ),
         ],
     ),

@@ -10,7 +10,7 @@ HAND_VALUE = [
         "The ace can count 11, because 11 + 6 is not over 21.",
         [
             Mistake(
-                "an ace that is always 1",
+                "an ace always counts 1",
                 [(7, False), (7, True)],
                 "An ace counts 11 if the total is then 21 or less.",
             )
@@ -22,12 +22,12 @@ HAND_VALUE = [
         "11 + 6 + 10 is over 21, so the ace counts 1.",
         [
             Mistake(
-                "an ace that stays 11",
+                "an ace always counts 11",
                 [(27, True), (27, False)],
                 "Add up all the cards first. Then decide if an ace can count 11.",
             ),
             Mistake(
-                "any hand with an ace called soft",
+                "every hand with an ace is called soft",
                 [(17, True)],
                 "A hand is soft only while an ace counts 11.",
             ),
@@ -39,7 +39,7 @@ HAND_VALUE = [
         "One ace counts 11 and the other counts 1.",
         [
             Mistake(
-                "two aces that count the same",
+                "both aces have the same value",
                 [(7, False), (27, True)],
                 "Two aces of 11 would make 22. So at most one ace counts 11.",
             )
@@ -51,7 +51,7 @@ HAND_VALUE = [
         "10 + 11 = 21, which is allowed.",
         [
             Mistake(
-                "21 taken as too much",
+                "21 is treated as too high",
                 [(11, False)],
                 "Only a total over 21 loses. Use <= in place of <.",
             )
@@ -66,22 +66,22 @@ UPDATE_MEAN = [
         "The four old returns add up to 2. With the new one, the mean is 1 / 5.",
         [
             Mistake(
-                "the old count for the new one",
+                "dividing by the old count",
                 [(0.125, 5)],
                 "Add 1 to the count first. Then divide by it.",
             ),
             Mistake(
-                "a count that never grows",
+                "the count never grows",
                 [(0.125, 4), (0.2, 4)],
                 "Return the count with the new return included.",
             ),
             Mistake(
-                "the mean of the old mean and the return",
+                "the old mean and the return have equal weight",
                 [(-0.25, 5)],
-                "The old mean stands for `count` returns, so it must weigh more than g.",
+                "The old mean comes from `count` returns, so it has `count` times g's weight.",
             ),
             Mistake(
-                "the return for the error",
+                "using g instead of the error",
                 [(0.3, 5)],
                 "Divide the difference between g and the mean by the count.",
             ),

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from mcrl_torch.checks import UserError
 from mcrl_torch.exercises import autograd, blackjack, estimation, gridworld, logs, networks, sweeps
-from mcrl_torch.exercises.exercise import Case, Exercise, plain
+from mcrl_torch.exercises.exercise import Case, Exercise, as_lists
 
 LESSONS = (gridworld, blackjack, autograd, estimation, sweeps, networks, logs)
 EXERCISES = {name: each for lesson in LESSONS for name, each in lesson.EXERCISES.items()}
@@ -50,10 +50,11 @@ def check(function: Callable, exercise: str | None = None) -> Feedback:
         raise UserError("Give check the function itself: check(returns), not check(returns(...)).")
     name = str(exercise or getattr(function, "__name__", ""))
     if name not in EXERCISES:
-        choices = get_close_matches(name, EXERCISES, n=1) or EXERCISES
+        close = get_close_matches(name, EXERCISES, n=1)
+        advice = f"Did you mean {close[0]}?" if close else f"The names are {', '.join(EXERCISES)}."
         raise UserError(
             f"No exercise is called {name!r}. Rename your function, or give check the exercise's "
-            f"name as its second argument. Did you mean {', '.join(choices)}?"
+            f"name as its second argument. {advice}"
         )
     feedback = judge(function, name)
     print(feedback.message)
@@ -66,7 +67,7 @@ def judge(function: Callable, name: str) -> Feedback:
     for case in exercise.cases:
         try:
             # The function gets copies, because it may change its arguments.
-            answer = plain(exercise.run(function, *deepcopy(list(case.arguments.values()))))
+            answer = as_lists(exercise.run(function, *deepcopy(list(case.arguments.values()))))
         except NotImplementedError:
             return Feedback("unfinished", f"{name}: not written yet. Write it, then check again.")
         except Exception as error:
@@ -74,16 +75,16 @@ def judge(function: Callable, name: str) -> Feedback:
         if answer is None or answer is ...:
             advice = "it gives no answer yet. Does it end with `return` and a value?"
             return Feedback("unfinished", f"{name}: {advice}")
-        if not same(answer, plain(case.answer), exercise.tolerance):
+        if not same(answer, as_lists(case.answer), exercise.tolerance):
             return wrong(name, exercise, case, answer)
     return Feedback("passed", f"{name}: correct on all {len(exercise.cases)} cases.")
 
 
 def wrong(name: str, exercise: Exercise, case: Case, answer: Any) -> Feedback:
     """The feedback for a wrong `answer` to `case`, with the likely mistake if one fits."""
-    rows = {"Yours": short(show(answer)), "Right": show(case.answer), "Why": case.working}
+    rows = {"Yours": short(show(answer)), "Right": show(case.answer), "Why": case.explanation}
     for mistake in case.mistakes:
-        if any(same(answer, plain(each), exercise.tolerance) for each in mistake.answers):
+        if any(same(answer, as_lists(each), exercise.tolerance) for each in mistake.answers):
             title = f"{name}: not right yet. Likely mistake: {mistake.name}."
             rows["Advice"] = mistake.advice
             return Feedback("wrong", report(title, case, rows), mistake.name)

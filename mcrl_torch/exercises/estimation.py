@@ -12,17 +12,17 @@ STANDARD_ERROR = [
         " = 6, and 6 / sqrt(4) = 3.",
         [
             Mistake(
-                "n for n - 1",
+                "dividing by n instead of n - 1",
                 [sqrt(27) / 2],
                 "The variance of a sample divides by n - 1. In NumPy, give ddof=1.",
             ),
             Mistake(
-                "the spread of one sample for that of the mean",
+                "the standard deviation instead of the standard error",
                 [6, sqrt(27)],
                 "This is the standard deviation. Divide it by the square root of n.",
             ),
             Mistake(
-                "a square root left out",
+                "a square root is missing",
                 [1.5, 9, 18],
                 "Take the square root of the variance, and also of n.",
             ),
@@ -38,12 +38,12 @@ FIRST_VISIT_UPDATE = [
         "State 0 comes twice. Only its first visit counts, and that has the return -3.",
         [
             Mistake(
-                "every visit for first",
+                "counting every visit instead of the first",
                 [([2, 1], [-4, -2]), ([2, 1], [-3, -2]), ([1, 1], [-4, -2])],
                 "Skip a step if its state came earlier in this episode.",
             ),
             Mistake(
-                "the last visit for the first",
+                "counting the last visit instead of the first",
                 [([1, 1], [-1, -2])],
                 "If you go backwards, the visit that you meet first is the episode's last.",
             ),
@@ -65,12 +65,12 @@ FIRST_VISIT_UPDATE = [
         "States 0 and 1 each get one more visit. State 2 does not change.",
         [
             Mistake(
-                "the first visit ever for the first in this episode",
+                "skipping states that earlier episodes visited",
                 [([2, 1, 1], [-10, -2, -4])],
                 "A state counts once in each episode, even if earlier episodes visited it.",
             ),
             Mistake(
-                "earlier episodes forgotten",
+                "the totals of earlier episodes are lost",
                 [([3, 1, 1], [-1, -2, -4]), ([1, 1, 1], [-1, -2, -4]), ([1, 1, 0], [-1, -2, 0])],
                 "Add to the old count and the old sum. Do not replace them.",
             ),

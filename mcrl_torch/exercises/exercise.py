@@ -1,4 +1,4 @@
-"""What an exercise is made of. It holds numbers and no solution, so a student may read it."""
+"""What an exercise is made of. Exercises hold no solution code, so a student may read them."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -16,14 +16,14 @@ class Mistake(NamedTuple):
 
 
 class Case(NamedTuple):
-    """One call: its arguments by name, the right answer, and how to work that answer out.
+    """One call: its arguments by name, the right answer, and how to compute that answer.
 
     A mistake is listed with the first case that shows it.
     """
 
     arguments: dict[str, Any]
     answer: Any
-    working: str
+    explanation: str
     mistakes: Sequence[Mistake] = ()
 
 
@@ -46,10 +46,10 @@ class Exercise(NamedTuple):
     tolerance: float = 1e-6
 
 
-def plain(value: Any) -> Any:
+def as_lists(value: Any) -> Any:
     """`value` with lists in place of tuples, arrays and tensors, so that all are accepted."""
     if isinstance(value, torch.Tensor | np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [as_lists(item) for item in value]
     return value

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mcrl_torch.exercises.exercise import Case, Exercise, Mistake, plain
+from mcrl_torch.exercises.exercise import Case, Exercise, Mistake, as_lists
 
 CALLS = 10_000  # a share then has a standard error of at most 0.005, a fifth of the tolerance
 
@@ -14,7 +14,7 @@ CALLS = 10_000  # a share then has a standard error of at most 0.005, a fifth of
 def shares(choose: Callable, q: list[float], epsilon: float) -> dict[Any, float] | None:
     """How often each action is chosen, in many calls."""
     rng = np.random.default_rng(0)
-    actions = [plain(choose(list(q), epsilon, rng)) for _ in range(CALLS)]
+    actions = [as_lists(choose(list(q), epsilon, rng)) for _ in range(CALLS)]
     if None in actions or ... in actions:
         return None
     counts = Counter(a if isinstance(a, int | float) else repr(a) for a in actions)
@@ -33,12 +33,12 @@ RETURNS = [
                 "You went backwards, which is good. Now put the first step's return first.",
             ),
             Mistake(
-                "past rewards for future ones",
+                "adding past rewards instead of future ones",
                 [[1, 3, 7], [7, 3, 1]],
                 "A return adds the rewards from this step to the end. Begin at the last step.",
             ),
             Mistake(
-                "the step's own reward left out",
+                "the step's own reward is missing",
                 [[6, 4, 0]],
                 "rewards[t] follows action t, so it is part of the return of step t.",
             ),
@@ -55,18 +55,18 @@ RETURNS = [
         "The last step has 8. Then 6 + 0.5 * 8 = 10, and 2 + 0.5 * 10 = 7.",
         [
             Mistake(
-                "a discount one step off",
+                "the discount begins at the wrong step",
                 [[3.5, 5, 4], [8, 7, 4], [12, 14, 8]],
                 "The first reward is not discounted. Only the rewards after it are.",
             ),
             Mistake("no discount", [[16, 14, 8]], "Multiply the next step's return by gamma."),
             Mistake(
-                "a discount counted from the episode's start",
+                "the discount is counted from the episode's start",
                 [[7, 5, 2]],
                 "Count the powers of gamma from step t, not from step 0.",
             ),
             Mistake(
-                "a discount that does not grow",
+                "all later rewards have the same discount",
                 [[9, 10, 8]],
                 "A reward that comes k steps later is multiplied by gamma k times.",
             ),
@@ -87,12 +87,12 @@ EPSILON_GREEDY = [
         "0.8 / 4. The best action also gets the other 0.2.",
         [
             Mistake(
-                "epsilon the wrong way round",
+                "epsilon and 1 - epsilon are swapped",
                 [{0: 0.05, 1: 0.85, 2: 0.05, 3: 0.05}],
                 "Epsilon is the probability of a random action, not of the best action.",
             ),
             Mistake(
-                "exploring leaves out the best action",
+                "exploring never takes the best action",
                 [{0: 0.267, 1: 0.2, 2: 0.267, 3: 0.267}],
                 "A random action can be any action, and that includes the best one.",
             ),
@@ -102,12 +102,12 @@ EPSILON_GREEDY = [
                 "rng.integers(n) gives 0 to n - 1, so n must be the number of actions.",
             ),
             Mistake(
-                "a value for an action",
+                "returning a value instead of an action",
                 [{0: 0.2, 1: 0.2, 2: 0.2, 3: 0.2, 5: 0.2}],
                 "Return the position of the highest value, not the value itself.",
             ),
             Mistake(
-                "the lowest value for the highest",
+                "taking the lowest value instead of the highest",
                 [{0: 0.4, 1: 0.2, 2: 0.2, 3: 0.2}],
                 "The best action has the highest Q, even when all rewards are negative.",
             ),
@@ -124,7 +124,7 @@ EPSILON_GREEDY = [
         "With epsilon 0, every call takes action 2, because -1 is the highest value.",
         [
             Mistake(
-                "a search for the best that begins at 0",
+                "the search for the highest value begins at 0",
                 [{0: 1}],
                 "All values can be below 0. Begin with the first action's value.",
             )
@@ -151,20 +151,24 @@ MOVE_TOWARDS = [
         "The error is -12 - (-2) = -10. A quarter of it is -2.5. Add that to -2.",
         [
             Mistake(
-                "a move away from the return", [0.5], "The error is the return minus the estimate."
+                "the estimate moves away from the return",
+                [0.5],
+                "The error is the return minus the estimate.",
             ),
             Mistake(
-                "the return for the error",
+                "using g instead of the error",
                 [-5],
                 "Multiply alpha by the difference between g and q, not by g.",
             ),
             Mistake(
-                "the old estimate lost",
+                "the old estimate is missing",
                 [-2.5],
                 "This is only the change. Add it to the old estimate.",
             ),
             Mistake(
-                "alpha the wrong way round", [-9.5], "A small alpha keeps most of the old estimate."
+                "alpha and 1 - alpha are swapped",
+                [-9.5],
+                "A small alpha keeps most of the old estimate.",
             ),
         ],
     ),

@@ -9,22 +9,22 @@ IMPORTANCE_WEIGHT = [
         "The three ratios are 2, 3 and 4. Their product is 24.",
         [
             Mistake(
-                "the ratio upside down",
+                "the top and the bottom of the fraction are swapped",
                 [1 / 24],
                 "Divide the target's probability by the behaviour's.",
             ),
             Mistake(
-                "a sum for the product",
+                "a sum instead of a product",
                 [9, 10, 3],
                 "An episode needs all its actions, so multiply the ratios.",
             ),
             Mistake(
-                "a step left out",
+                "a step is missing",
                 [2, 4, 6, 12],
                 "Every step's ratio is in the product, from the first to the last.",
             ),
             Mistake(
-                "the behaviour left out",
+                "the behaviour's probabilities are missing",
                 [0.375],
                 "Divide by the probability with which the log's policy took each action.",
             ),
@@ -36,7 +36,7 @@ IMPORTANCE_WEIGHT = [
         "The target never takes the second action, so the weight is 2 * 0.",
         [
             Mistake(
-                "an impossible action skipped",
+                "an action with probability 0 is skipped",
                 [2],
                 "One action that the target never takes makes the whole weight 0.",
             )
@@ -51,12 +51,12 @@ WEIGHTED_ESTIMATE = [
         "3 * 2 + 1 * 10 + 0 * 6 = 16. Divide that by the sum of the weights, 4.",
         [
             Mistake(
-                "the ordinary estimate for the weighted one",
+                "the ordinary estimate instead of the weighted one",
                 [16 / 3, 8],
                 "Divide by the sum of the weights, not by a number of episodes.",
             ),
             Mistake(
-                "the weights ignored",
+                "the weights are not used",
                 [6],
                 "That is the value of the log's own policy. Multiply each return by its weight.",
             ),
@@ -72,16 +72,20 @@ EFFECTIVE_EPISODES = [
         1.6,
         "The sum is 4, and the squares add up to 10. Then 4 * 4 / 10 = 1.6.",
         [
-            Mistake("the ratio upside down", [0.625], "The square of the sum is on top."),
             Mistake(
-                "the sum not squared", [0.4], "Square the sum of the weights before you divide."
+                "the top and the bottom of the fraction are swapped",
+                [0.625],
+                "Divide the square of the sum by the sum of the squares.",
+            ),
+            Mistake(
+                "the sum is not squared", [0.4], "Square the sum of the weights before you divide."
             ),
         ],
     ),
     Case(
         {"weights": [2.0, 2.0, 2.0]},
         3,
-        "With equal weights, every episode counts in full: 36 / 12.",
+        "With equal weights, the answer is the number of episodes: 36 / 12.",
     ),
 ]
 

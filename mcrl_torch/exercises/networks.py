@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from mcrl_torch.exercises.exercise import Case, Exercise, Mistake, plain
+from mcrl_torch.exercises.exercise import Case, Exercise, Mistake, as_lists
 
 NO_GRADIENT = "a number that has no gradient"
 
@@ -17,10 +17,10 @@ def with_tensors(function: Callable, *arguments: Any) -> Any:
 
 
 def as_loss(function: Callable, outputs: list, *others: Any) -> Any:
-    """A loss is of use only if autograd can follow it back to the network's outputs."""
+    """Call a loss. It is useful only if autograd can find its gradient for `outputs`."""
     loss = function(torch.tensor(outputs, requires_grad=True), *map(torch.tensor, others))
     has_gradient = isinstance(loss, torch.Tensor) and loss.requires_grad
-    return NO_GRADIENT if isinstance(plain(loss), float) and not has_gradient else loss
+    return NO_GRADIENT if isinstance(as_lists(loss), float) and not has_gradient else loss
 
 
 SOFTMAX = [
@@ -30,12 +30,12 @@ SOFTMAX = [
         "The exponentials are 1 and 3. Divide each by their sum, 4.",
         [
             Mistake(
-                "probabilities that do not add up to 1",
+                "the probabilities do not add up to 1",
                 [[1, 3], [1 / 3, 1], [0.5, 0.75]],
                 "Divide each exponential by the sum of them all.",
             ),
             Mistake(
-                "the exponential left out",
+                "the exponential is missing",
                 [[0, 1]],
                 "Logits can be negative. exp makes each of them positive.",
             ),
@@ -47,7 +47,7 @@ SOFTMAX = [
         "The first two are equal, and the third is far below them.",
         [
             Mistake(
-                "an exponential that overflows",
+                "the exponential is too large to store",
                 [[nan, nan, 0]],
                 "exp(1000) is too large for a computer. First subtract the highest logit "
                 "from all of them. That does not change the answer.",
@@ -62,19 +62,19 @@ Q_LOSS = [
         17,
         "The two steps have Q of 1 and 2. So the errors are 3 and 5, and (9 + 25) / 2 = 17.",
         [
-            Mistake("a sum for the mean", [34], "Divide by the number of steps."),
+            Mistake("a sum instead of the mean", [34], "Divide by the number of steps."),
             Mistake(
-                "an error that is not squared",
+                "the error is not squared",
                 [4, -4, 16],
                 "Square each error before you take the mean.",
             ),
             Mistake(
-                "the best action for the action taken",
+                "the best action instead of the action that was taken",
                 [5],
                 "A return tells us only about the action that was taken.",
             ),
             Mistake(
-                "the gradient lost",
+                "the result has no gradient",
                 [NO_GRADIENT],
                 "Use only torch operations. item(), float() and detach() lose the gradient.",
             ),
@@ -95,17 +95,17 @@ REINFORCE_LOSS = [
         "log(0.5) + 1 * log(0.25)) / 2.",
         [
             Mistake(
-                "the minus sign left out",
+                "the minus sign is missing",
                 [-2.5 * log(2)],
                 "An optimiser makes the loss smaller, and we want the return to grow.",
             ),
             Mistake(
-                "the baseline left out", [4 * log(2)], "Subtract the baseline from each return."
+                "the baseline is missing", [4 * log(2)], "Subtract the baseline from each return."
             ),
-            Mistake("the logarithm left out", [-0.875], "Use the logarithm of each probability."),
-            Mistake("a sum for the mean", [5 * log(2)], "Divide by the number of steps."),
+            Mistake("the logarithm is missing", [-0.875], "Use the logarithm of each probability."),
+            Mistake("a sum instead of the mean", [5 * log(2)], "Divide by the number of steps."),
             Mistake(
-                "the gradient lost",
+                "the result has no gradient",
                 [NO_GRADIENT],
                 "Use only torch operations. item(), float() and detach() lose the gradient.",
             ),

@@ -1,4 +1,4 @@
-"""Lesson 5's exercises: one step of looking ahead, and the sweeps that are built from it."""
+"""Lesson 5's exercises: an action's value from the next states' values, and sweeps that use it."""
 
 from mcrl_torch.exercises.exercise import Case, Exercise, Mistake
 
@@ -6,26 +6,26 @@ ACTION_VALUE = [
     Case(
         {"reward": 3.0, "probabilities": [0.25, 0.75], "v": [4.0, 12.0], "gamma": 0.5},
         8,
-        "The next state is worth 0.25 * 4 + 0.75 * 12 = 10. Then 3 + 0.5 * 10 = 8.",
+        "The next state has the mean value 0.25 * 4 + 0.75 * 12 = 10. Then 3 + 0.5 * 10 = 8.",
         [
             Mistake("no discount", [13], "Multiply the next state's value by gamma."),
             Mistake(
-                "a discount one step off",
+                "the discount begins at the wrong step",
                 [6.5],
                 "The reward is not discounted. Only the next state's value is.",
             ),
             Mistake(
-                "the probabilities ignored",
+                "the probabilities are not used",
                 [7, 9, 11],
                 "Multiply each next state's value by its probability.",
             ),
-            Mistake("the reward left out", [5], "Add the reward of this step."),
+            Mistake("the reward is missing", [5], "Add the reward of this step."),
         ],
     ),
     Case(
         {"reward": -1.0, "probabilities": [0.0, 0.0, 1.0], "v": [0.0, -5.0, -2.0], "gamma": 1.0},
         -3,
-        "The action always leads to state 2, so it is worth -1 - 2.",
+        "The action always leads to state 2, so its value is -1 - 2.",
     ),
 ]
 
@@ -42,17 +42,17 @@ EVALUATION_SWEEP = [
         "q is [[3, 7], [2, 6]]. Then 0.25 * 3 + 0.75 * 7 = 6, and (2 + 6) / 2 = 4.",
         [
             Mistake(
-                "the policy ignored",
+                "the policy is not used",
                 [[5, 4], [10, 8]],
                 "Multiply each action's value by the probability that the policy gives it.",
             ),
             Mistake(
-                "the best action for the mean",
+                "the best action instead of the mean",
                 [[7, 6]],
                 "That is value iteration. Evaluation follows the given policy.",
             ),
             Mistake(
-                "new values used in the same sweep",
+                "new values are used in the same sweep",
                 [[6, 4.5]],
                 "That also converges, but here a sweep reads only the old v. Make a new list.",
             ),
@@ -84,12 +84,12 @@ VALUE_ITERATION_SWEEP = [
         "q is [[3, 7], [2, 6]]. Each state takes its highest.",
         [
             Mistake(
-                "the mean for the best action",
+                "the mean instead of the best action",
                 [[5, 4]],
                 "Value iteration takes the highest action value.",
             ),
             Mistake(
-                "an action for a value",
+                "returning an action instead of a value",
                 [[1, 1]],
                 "Return the highest value itself, not its position.",
             ),
@@ -107,12 +107,12 @@ VALUE_ITERATION_SWEEP = [
         "The old values are 0, so each state takes its highest reward.",
         [
             Mistake(
-                "new values used in the same sweep",
+                "new values are used in the same sweep",
                 [[-1, -4]],
                 "That also converges, but here a sweep reads only the old v. Make a new list.",
             ),
             Mistake(
-                "a search for the best that begins at 0",
+                "the search for the highest value begins at 0",
                 [[0, 0]],
                 "All values can be below 0. Begin with the first action's value.",
             ),

@@ -23,7 +23,7 @@ from mcrl_torch.networks.modules import mlp
 
 
 class Batch(NamedTuple):
-    """Sums over the steps of one update's episodes. G is the return that followed a step."""
+    """Sums over the steps of the episodes of one update. G is the return that followed a step."""
 
     visits: Tensor  # [seeds, S, A]: the number of steps that took this action in this state
     returns: Tensor  # [seeds, S, A]: the sum of their G
@@ -48,10 +48,10 @@ class Trainer(Protocol):
         """[seeds, S, A]: the networks' outputs. An action that is not offered gets -1e30."""
 
     def play(self, policy: Tensor, v: Tensor) -> Batch:
-        """Play `policy`, [seeds, S, A]. After a timeout, `v`, [seeds, S], ends the return."""
+        """Play `policy`, [seeds, S, A]. After a timeout, `v`, [seeds, S], is the rest of G."""
 
     def exact_return(self, policy: Tensor) -> Tensor:
-        """[seeds]: the exact return of `policy`, [seeds, S, A], which autograd can follow."""
+        """[seeds]: the exact return of `policy`, [seeds, S, A], with a gradient."""
 
 
 @dataclass(eq=False)
@@ -68,7 +68,7 @@ class NetworkAgent(NoVisitSchedule, Agent):
         optimizer: Called as `optimizer(weights, lr=lr)`.
         features: [S, d] numbers, a file, or "one_hot". None is `env.features`.
         updates_per_phase: A phase is cut into this many equal batches, with one update for each.
-        lr_half_life: The step size halves in this many updates. With None it stays.
+        lr_half_life: The step size halves in this many updates. With None it is constant.
     """
 
     lr: Positive = 0.003
@@ -81,16 +81,16 @@ class NetworkAgent(NoVisitSchedule, Agent):
     lr_half_life: Positive | None = 400.0
     discount_steps: bool = field(default=False, init=False)  # whether step t counts gamma^t times
     measure_angle: bool = field(default=False, init=False)
-    updates: Tensor = table(1)  # so far
-    mask: Tensor = table("states", "actions", offered_only=True)  # 0, or else minus infinity
+    updates: Tensor = table(1)  # the number of updates so far
+    mask: Tensor = table("states", "actions", offered_only=True)  # 0 if offered, else -infinity
     chances: Tensor = table("states", "actions", role="scratch")  # the policy that is played
     rest: Tensor = table("states", role="scratch")  # the estimate that follows a timeout
-    sums: Tensor = table("states", "actions", 3, role="scratch")  # the first three of `Batch`
+    sums: Tensor = table("states", "actions", 3, role="scratch")  # visits, returns and squares
 
     _has_networks = False  # only the copies that `train` makes have them
 
     def learn(self, trainer: Trainer) -> Tensor:
-        """Play one batch and update the networks. Returns each seed's loss, [seeds]."""
+        """Play one batch with `trainer`, and update the networks. Returns the loss, [seeds]."""
         raise NotImplementedError
 
     def policy(self, outputs: Tensor) -> Tensor:
@@ -102,20 +102,20 @@ class NetworkAgent(NoVisitSchedule, Agent):
         raise NotImplementedError
 
     def halved(self, half_life: float | None) -> float:
-        """The share that is left by now, of something that halves in `half_life` updates."""
+        """0.5^(updates so far / `half_life`), or 1 if `half_life` is None."""
         return 0.5 ** (self.updates[0].item() / half_life) if half_life else 1.0
 
     @rule
     def act(self, state: int) -> int:
-        """Draw an action from `chances`."""
+        """Draw an action in `state` from `chances`."""
         action = sample(draw(self.rng)[0], self.chances[state])
-        while self.mask[state, action] == -np.inf:  # some environments tell us only on arrival
+        while self.mask[state, action] == -np.inf:  # it may have been unknown until now
             action = below(draw(self.rng)[0], self.num_actions)
         return action
 
     @rule
     def learn_episode(self, episode: Episode) -> None:
-        """Add each step to the sums of its state and action."""
+        """Add each step of `episode` to the sums of its state and action."""
         g = 0.0 if episode.ended else float(self.rest[episode.states[-1]])
         for t in range(episode.length - 1, -1, -1):
             state, action, reward, _ = transition(episode, t)

@@ -29,7 +29,7 @@ def new_network(network: Any, inputs: int, outputs: int, seed: int) -> nn.Module
 
 
 def wants_sizes(network: Callable[..., Any]) -> bool:
-    """Whether `network` has arguments with no value. They get the numbers of inputs and outputs."""
+    """Whether `network` has required arguments. They get the numbers of inputs and outputs."""
     named = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
     return any(
         p.default is p.empty and p.kind in named for p in signature(network).parameters.values()
@@ -59,7 +59,7 @@ def fitted_features(module: nn.Module, features: Tensor, num_actions: int) -> Te
 
 
 def check_optimizer(optimizer: Callable[..., Any], lr: float) -> None:
-    """Many seeds share one optimiser, so it must move each weight by that weight's gradient."""
+    """Many seeds share one optimiser, so a weight's step must not depend on other weights."""
 
     def first_after_steps(others: float) -> float:
         weights = torch.ones(2, 2, dtype=torch.float64, requires_grad=True)

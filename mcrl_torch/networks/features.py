@@ -13,7 +13,7 @@ from mcrl_torch.envs.features import one_hot
 
 
 def features_for(env: Env, chosen: Any) -> Tensor:
-    """[S, d]: what the option `features` stands for."""
+    """[S, d]: the features that the option `features`, whose value is `chosen`, describes."""
     chosen = env.features if chosen is None else chosen
     if isinstance(chosen, str) and chosen == "one_hot":
         return one_hot(env.nS)

@@ -31,7 +31,7 @@ class Stack:
         self._is_vectorised = True
         try:
             self()
-        except RuntimeError:  # vmap cannot follow every module, such as one that branches on data
+        except RuntimeError:  # vmap cannot run some modules, such as one with an `if` on its input
             self._is_vectorised = False
 
     def __call__(self) -> Tensor:
@@ -60,7 +60,7 @@ class Stack:
         return {name: x.detach() for name, x in state.items()}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        """Go on from an earlier `state()`."""
+        """Continue from an earlier `state()`."""
         for name, tensor in self._stored().items():
             stored = state.get(f"network.{name}")
             if stored is None or stored.shape != tensor.shape:

@@ -49,7 +49,7 @@ def boards(view: Learning, phase: int, seed: int) -> tuple[Board, Board]:
 
 
 def bare_board(rows: Sequence[str]) -> Board:
-    """A maze with nothing learned, so that one that cannot be played can still be edited."""
+    """A maze with nothing learned, for editing a maze that cannot be played."""
     cells = np.array([[*row] for row in rows])
     nothing = np.zeros((cells.size, 4), bool)
     return Board(Grid(cells), np.zeros((cells.size, 1)), nothing[:, :1], nothing, nothing)
@@ -113,7 +113,7 @@ def _state_values(board: Board) -> ndarray:
 
 
 def _colours(board: Board) -> ndarray:
-    """[S, A] or [S, 1]. They go by rank, so that one huge value does not make the rest alike."""
+    """[S, A] or [S, 1]. They follow the ranks of the values, so a huge value hides no others."""
     values = board.values if _shows_q(board) else _state_values(board)[:, None]
     levels = np.unique(values[board.is_known.any(axis=1)].round(6))
     ranks = np.searchsorted(levels, values.round(6)) / max(1, len(levels) - 1)
@@ -198,7 +198,7 @@ def _tooltip(board: Board, state: int) -> str:
     for action, value in enumerate(values):
         name = f"Q({board.layout.action_name(state, action)})" if len(values) > 1 else "V"
         lines.append(
-            f"{name} = {value:.5g}" + ", never reached" * (not board.is_known[state, action])
+            f"{name} = {value:.5g}" + ", never updated" * (not board.is_known[state, action])
         )
     return "\n".join(lines)
 

@@ -16,7 +16,7 @@ _MARK = {"symbol": "none", "silent": True, "animation": False}
 
 
 def metrics_of(view: Learning) -> tuple[str, str]:
-    """The two that are drawn."""
+    """The two metrics that are drawn."""
     return ("value_rmse" if view.run.agent.is_prediction else "optimal_share"), "return"
 
 
@@ -40,8 +40,8 @@ def seeds_chart(view: Learning, metric: str, phase: int, seed: int) -> dict[str,
 
 
 def descent_chart(title: str, values: ndarray, step: int) -> dict[str, Any]:
-    """`values`, [steps + 1], with a mark at `step`. A wide range is drawn by its exponents."""
-    stride = (len(values) // MAX_POINTS) | 1  # odd, so that a zigzag stays one
+    """`values`, [steps + 1], with a mark at `step`. A wide range is drawn as its log10."""
+    stride = (len(values) // MAX_POINTS) | 1  # odd, so that an oscillation stays visible
     steps = np.unique(np.r_[np.arange(0, len(values), stride), len(values) - 1])
     shown = values[steps]
     positive = shown[shown > 0]

@@ -1,4 +1,4 @@
-"""What a student can choose on the learning page, and the command that each choice stands for."""
+"""What a student can choose on the learning page, and the command for each choice."""
 
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ class Problem(NamedTuple):
     is_editable: bool = False
 
 
-class Knob(NamedTuple):
+class SliderInfo(NamedTuple):
     """A slider: its name, a sentence about it, and the values at which it stops."""
 
     title: str
@@ -33,7 +33,7 @@ PROBLEMS = {
     "windy": Problem("Windy gridworld", "retrace", 200),
     "four_by_three": Problem("Slippery 4 by 3 world", "retrace", 5000),
 }
-AGENTS = {  # those whose updates each move one estimate towards a target, as the page shows them
+AGENTS = {  # the page can show only updates that move one estimate towards a target
     "constant_alpha": "Monte Carlo, constant step",
     "sample_mean": "Monte Carlo, sample means",
     "exploring_starts": "Monte Carlo, exploring starts",
@@ -56,37 +56,39 @@ def round_numbers(first: int, last: int) -> list[Any]:
     return [*map(int, numbers)] if first >= 0 else numbers
 
 
-_SHARES = [i / 20 for i in range(21)]
-KNOBS = {
-    "epsilon.start": Knob("Epsilon", "The chance of a random action, at the start.", _SHARES),
-    "epsilon.decay": Knob(
-        "Epsilon decay", "Epsilon is multiplied by this before every phase.", _SHARES
+_FROM_0_TO_1 = [i / 20 for i in range(21)]
+SLIDERS = {
+    "epsilon.start": SliderInfo(
+        "Epsilon", "The chance of a random action, at the start.", _FROM_0_TO_1
     ),
-    "agent.lr": Knob(
+    "epsilon.decay": SliderInfo(
+        "Epsilon decay", "Epsilon is multiplied by this before every phase.", _FROM_0_TO_1
+    ),
+    "agent.lr": SliderInfo(
         "Step size",
         "How far one update moves an estimate towards its target. At the far left, "
-        "the step size falls as the visits grow.",
+        "the step size gets smaller with each visit.",
         [None, *round_numbers(-4, 0)],
     ),
-    "agent.gamma": Knob(
+    "agent.gamma": SliderInfo(
         "Gamma",
         "The discount. A reward that comes one step later is multiplied by this.",
-        [*_SHARES[:-1], 0.98, 0.99, 1.0],
+        [*_FROM_0_TO_1[:-1], 0.98, 0.99, 1.0],
     ),
-    "phases": Knob(
+    "phases": SliderInfo(
         "Phases", "The policy is scored after each phase.", [*range(1, 11), 15, 20, 30, 50, 100]
     ),
-    "episodes_per_phase": Knob(
+    "episodes_per_phase": SliderInfo(
         "Episodes per phase", "For each seed. An episode is one whole game.", round_numbers(0, 6)
     ),
-    "agent.ties": Knob(
+    "agent.ties": SliderInfo(
         "Ties", "Which action is greedy when several look equally good.", ["first", "random"]
     ),
 }
 
 
 @dataclass(frozen=True)
-class Choice:
+class LearningSetup:
     """A problem, an agent, the sliders that were moved, and the grid if it was edited."""
 
     problem: str
@@ -95,21 +97,21 @@ class Choice:
     rows: tuple[str, ...] | None = None
 
     @classmethod
-    def of(cls, problem: str) -> "Choice":
+    def of(cls, problem: str) -> "LearningSetup":
         """The settings with which `problem` opens."""
         usual = PROBLEMS[problem]
         return cls(problem, usual.agent, {"episodes_per_phase": usual.episodes_per_phase})
 
-    def with_agent(self, agent: str) -> "Choice":
-        """The new agent brings its own step size and ties."""
+    def with_agent(self, agent: str) -> "LearningSetup":
+        """With another `agent`, and that agent's own step size and ties."""
         kept = {key: x for key, x in self.moved.items() if key not in ("agent.lr", "agent.ties")}
         return replace(self, agent=agent, moved=kept)
 
-    def with_value(self, key: str, value: Any) -> "Choice":
+    def with_value(self, key: str, value: Any) -> "LearningSetup":
         """With the slider for `key` moved to `value`."""
         return replace(self, moved=self.moved | {key: value})
 
-    def painted(self, row: int, column: int, symbol: str) -> "Choice":
+    def painted(self, row: int, column: int, symbol: str) -> "LearningSetup":
         """With `symbol` in this cell. If it is there already, the cell becomes floor."""
         drawn = self._drawn_rows()
         cells = [[*each] for each in self.rows or drawn]
@@ -117,22 +119,22 @@ class Choice:
         rows = tuple(map("".join, cells))
         return replace(self, rows=None if rows == drawn else rows)
 
-    def knobs(self) -> dict[str, Any]:
-        """The value of each of the `KNOBS` that this agent has."""
+    def sliders(self) -> dict[str, Any]:
+        """The value of each of the `SLIDERS` that this agent has."""
         config = self._presets(self.problem).config()
         given, kind = flattened(config), target("agent", config["agent"])
         unused = () if getattr(kind, "uses_epsilon", True) else ("epsilon.start", "epsilon.decay")
-        keys = [key for key in KNOBS if key in given and key not in unused]
+        keys = [key for key in SLIDERS if key in given and key not in unused]
         return {key: self.moved.get(key, given[key]) for key in keys}
 
     def command(self) -> Command:
-        """The command that trains this choice."""
+        """The command that trains this setup."""
         presets = self._presets(self.problem)
         if self.rows is None:
-            return presets.with_values(self.knobs())
+            return presets.with_values(self.sliders())
         maze = {"env.path": [*self.rows], "env.legend": ["H pit"]}
         timeout = {"timeout": presets.config()["timeout"]}
-        return self._presets("maze").with_values(maze | self.knobs() | timeout)
+        return self._presets("maze").with_values(maze | self.sliders() | timeout)
 
     def _presets(self, env: str) -> Command:
         return Command("train", (f"env={env}", f"agent={self.agent}"))

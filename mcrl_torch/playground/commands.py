@@ -1,4 +1,4 @@
-"""A view is made from the words of a command, so the command that it shows must repeat it."""
+"""The command that a page shows. The page runs it too, so that both give the same result."""
 
 import json
 from functools import lru_cache

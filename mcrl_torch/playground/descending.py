@@ -20,20 +20,20 @@ from mcrl_torch.descent.plane import Plane, Window
 from mcrl_torch.descent.verdict import gradient
 from mcrl_torch.pictures.canvas import png
 from mcrl_torch.playground.board import NOW
-from mcrl_torch.playground.choices import Knob, round_numbers
+from mcrl_torch.playground.choices import SliderInfo, round_numbers
 from mcrl_torch.playground.commands import Command
 from mcrl_torch.playground.sentences import number
-from mcrl_torch.playground.worker import Job
+from mcrl_torch.playground.worker import Work
 
 MAX_SHOWN = 4  # variables whose arithmetic is written out
 OPTIMIZERS = {"sgd": "Plain descent", "momentum": "Momentum", "rmsprop": "RMSprop", "adam": "Adam"}
-KNOBS = {
-    "lr": Knob("Step size", "The gradient is multiplied by this.", round_numbers(-5, 1)),
-    "steps": Knob("Steps", "How many steps descent takes.", round_numbers(0, 5)),
+SLIDERS = {
+    "lr": SliderInfo("Step size", "The gradient is multiplied by this.", round_numbers(-5, 1)),
+    "steps": SliderInfo("Steps", "How many steps descent takes.", round_numbers(0, 5)),
 }
 
 
-class Setup(NamedTuple):
+class DescentSetup(NamedTuple):
     """What a student has typed and chosen."""
 
     formula: str
@@ -43,7 +43,7 @@ class Setup(NamedTuple):
     optimizer: str = "sgd"
 
     def command(self) -> Command:
-        """The command that runs it. Text is checked first, as Hydra gives some signs a meaning."""
+        """The command that runs it. We check the text first, as Hydra would interpret it."""
         values = {
             "objective.formula": Formula(self.formula).title,
             "start": _numbers(self.start),
@@ -55,12 +55,12 @@ class Setup(NamedTuple):
 
 
 EXAMPLES = {
-    "A narrow valley": Setup("x^2 + 8*y^2", "-4, 2", 0.1, 100),
-    "Lesson 3: a bowl": Setup(Quadratic.title, "1, 1, 1", 0.01, 1000),
-    "Lesson 3: two minima": Setup(Exponential.title, "1, 1", 0.001, 100),
-    "A saddle": Setup("x^2 + y^4 - y^2", "1, 0", 0.1, 200),
-    "Rosenbrock's curved valley": Setup("(1-x)^2 + 100*(y-x^2)^2", "-1, 1", 0.001, 2000),
-    "One variable": Setup("x^4 - 3*x^2 + x", "2", 0.01, 200),
+    "A narrow valley": DescentSetup("x^2 + 8*y^2", "-4, 2", 0.1, 100),
+    "Lesson 3: a bowl": DescentSetup(Quadratic.title, "1, 1, 1", 0.01, 1000),
+    "Lesson 3: two minima": DescentSetup(Exponential.title, "1, 1", 0.001, 100),
+    "A saddle": DescentSetup("x^2 + y^4 - y^2", "1, 0", 0.1, 200),
+    "Rosenbrock's curved valley": DescentSetup("(1-x)^2 + 100*(y-x^2)^2", "-1, 1", 0.001, 2000),
+    "One variable": DescentSetup("x^4 - 3*x^2 + x", "2", 0.01, 200),
 }
 
 
@@ -128,22 +128,22 @@ class Descent:
 
 
 class _NearTheStart(Plane):
-    """For a path that goes far away. Its first steps show why, and a click sets a new start."""
+    """For a path that goes far away: show only its first steps, which explain why it did."""
 
     def window_around(self, path: Tensor) -> Window:
         sizes = path.abs().amax(dim=1)
         return super().window_around(path[sizes <= 10 * (1 + sizes[0])])
 
 
-def descend(setup: Setup, job: Job) -> None:
-    """Run `setup`. Then `job.view` is its `Descent`."""
+def descend(setup: DescentSetup, work: Work) -> None:
+    """Run `setup`. Then `work.view` is its `Descent`."""
     command = setup.command()
     config = command.config()
     make = optimizer_of(config["optimizer"])
 
     def optimizer(*arguments: Any, lr: float) -> Optimizer:
         made, steps = make(*arguments, lr=lr), iter(range(config["steps"] + 1))
-        made.register_step_post_hook(lambda *_: job.report(next(steps) / (config["steps"] + 1)))
+        made.register_step_post_hook(lambda *_: work.report(next(steps) / (config["steps"] + 1)))
         return made
 
     objective, lr = build("objective", config["objective"]), config["optimizer"]["lr"]
@@ -151,14 +151,14 @@ def descend(setup: Setup, job: Job) -> None:
     trajectory = descent.run()
     has_risen = trajectory.values[-1] > trajectory.values[0]
     plane = (_NearTheStart if has_risen else Plane).of(objective.variables)
-    results = describe(objective, trajectory, plane)
-    lines = [line.strip().replace("optimizer.lr", "step size") for line in results.lines]
-    figure = results.figures["path"]
-    job.report(1)
+    output = describe(objective, trajectory, plane)
+    lines = [line.strip().replace("optimizer.lr", "step size") for line in output.lines]
+    figure = output.figures["path"]
+    work.report(1)
     picture = "data:image/png;base64," + base64.b64encode(png(figure)).decode()
     ax, size = figure.axes[0], figure.canvas.get_width_height()
     to_pixels = Affine2D(ax.transData.get_affine().get_matrix()).scale(1, -1).translate(0, size[1])
-    job.view = Descent(command, descent, trajectory, lines, picture, size, to_pixels, ax.viewLim)
+    work.view = Descent(command, descent, trajectory, lines, picture, size, to_pixels, ax.viewLim)
 
 
 def _listed(numbers: list[float]) -> str:
@@ -168,7 +168,7 @@ def _listed(numbers: list[float]) -> str:
 
 
 def _numbers(text: str) -> list[float] | float:
-    """One number stands for every variable."""
+    """The start. A single number is used for every variable."""
     try:
         numbers = [float(each) for each in re.split(r"\s*[,;]\s*|\s+", text.strip(" ()[]"))]
     except ValueError:

@@ -7,9 +7,9 @@ from nicegui import ui
 
 from mcrl_torch.playground import widgets
 from mcrl_torch.playground.charts import descent_chart
-from mcrl_torch.playground.descending import EXAMPLES, KNOBS, OPTIMIZERS, Descent, descend
+from mcrl_torch.playground.descending import EXAMPLES, OPTIMIZERS, SLIDERS, Descent, descend
 from mcrl_torch.playground.widgets import box
-from mcrl_torch.playground.worker import Job
+from mcrl_torch.playground.worker import Work
 
 CLICKED_PIXEL = """(e) => {
     const toPicture = e.currentTarget.querySelector('svg').getScreenCTM().inverse();
@@ -33,19 +33,19 @@ class DescentPage(widgets.Page):
                     self.verdict = box("verdict")
                     with box("strip"):
                         self.step_title = ui.label().classes("title step")
-                        self.steps = widgets.scrubber("Step", self._go_to_step)
+                        self.steps = widgets.time_slider("Step", self._go_to_step)
                     self.sums = box("sums")
             with box("card charts short"):
                 self.curves = [ui.echart({}), ui.echart({})]
         self.body.visible = False
         self._open(next(iter(EXAMPLES)))
 
-    def draw(self, job: Job) -> None:
-        self.body.classes(replace="body stale" if job.error else "body")
-        if job.error:
-            self.message.text, self.command.text = job.error, ""
+    def draw(self, work: Work) -> None:
+        self.body.classes(replace="body stale" if work.error else "body")
+        if work.error:
+            self.message.text, self.command.text = work.error, ""
             return
-        self.view = view = job.view
+        self.view = view = work.view
         self.body.visible, self.command.text = True, str(view.command)
         self.message.text = view.warning
         widgets.show_lines(self.verdict, view.lines)
@@ -61,8 +61,8 @@ class DescentPage(widgets.Page):
             ui.label(
                 "One number for each variable, in alphabetical order. Or click the picture."
             ).classes("hint")
-            for key, knob in KNOBS.items():
-                widgets.knob_slider(knob, getattr(setup, key), partial(self._change, key))
+            for key, info in SLIDERS.items():
+                widgets.labelled_slider(info, getattr(setup, key), partial(self._change, key))
             widgets.menu(
                 "Optimiser", OPTIMIZERS, setup.optimizer, partial(self._change, "optimizer")
             )

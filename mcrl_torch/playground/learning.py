@@ -10,7 +10,7 @@ from numpy import ndarray
 from mcrl_torch.cli.build import build, call
 from mcrl_torch.engine.loop import new_tally
 from mcrl_torch.playground.commands import Command
-from mcrl_torch.playground.worker import Job
+from mcrl_torch.playground.worker import Work
 from mcrl_torch.solving.tasks import solver_for
 from mcrl_torch.storage.checkpoint import Learned
 from mcrl_torch.storage.metrics import Metrics
@@ -31,7 +31,7 @@ class Learning:
 
     @property
     def phases(self) -> int:
-        """How many have been played."""
+        """How many phases have been played."""
         return len(self.learned) - 1
 
     @property
@@ -71,7 +71,7 @@ class Learning:
         return changed | (counts[seed].numpy() > 0).reshape(first.shape)  # a mean may be 0 again
 
     def epsilon(self, phase: int) -> float:
-        """That of `phase`, from 1. It may come after the last."""
+        """Epsilon in `phase`, counted from 1. `phase` may be after the run's last one."""
         return next(islice(self.run.settings.epsilon.schedule(), phase - 1, None))
 
     def next_episode(self, phase: int, seed: int, skip: int = 0) -> Trace:
@@ -85,15 +85,15 @@ class Learning:
         return watch_episode(run.env, agent, run.timeout)
 
 
-def learn(command: Command, job: Job) -> None:
-    """Train as `command` says. After every phase, `job.view` is the `Learning` so far."""
+def learn(command: Command, work: Work) -> None:
+    """Train as `command` says. After every phase, `work.view` is the `Learning` so far."""
     run = _run_of(command)
     before = Learned(run.learners.state(), run.learners.policy(), run.learners.values())
-    job.view = view = Learning(command, run, (before,))
+    work.view = view = Learning(command, run, (before,))
     total = sum(run.budget.lengths) * run.settings.num_seeds
     while not run.is_finished:
-        run.play_phase(lambda played: job.report((run.spent + played) / total), None)
-        job.view = view = replace(view, learned=(*view.learned, run.learned))
+        run.play_phase(lambda played: work.report((run.spent + played) / total), None)
+        work.view = view = replace(view, learned=(*view.learned, run.learned))
 
 
 def _run_of(command: Command) -> Run:

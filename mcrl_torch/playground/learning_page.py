@@ -8,10 +8,10 @@ from nicegui import ui
 from mcrl_torch.playground import sentences, widgets
 from mcrl_torch.playground.board import bare_board, boards, svg
 from mcrl_torch.playground.charts import metrics_of, seeds_chart
-from mcrl_torch.playground.choices import AGENTS, BRUSHES, KNOBS, PROBLEMS, Choice
+from mcrl_torch.playground.choices import AGENTS, BRUSHES, PROBLEMS, SLIDERS, LearningSetup
 from mcrl_torch.playground.learning import Learning, learn
 from mcrl_torch.playground.widgets import box, button
-from mcrl_torch.playground.worker import Job
+from mcrl_torch.playground.worker import Work
 from mcrl_torch.training.trace import Trace
 
 SEEDS, EPISODE = "All seeds", "One episode"
@@ -19,8 +19,8 @@ CLICKED_CELL = "(e) => { const g = e.target.closest('[data-cell]'); g && emit(g.
 CLICKED_SEED = "(e) => e.target.dataset.seed && emit(e.target.dataset.seed)"
 KEY = (
     "Darker is better. Red marks an action that is not optimal. "
-    "? was never learned, or cannot be reached. "
-    "A black frame is a start. Point at a cell for its numbers."
+    "? marks a value that was not learned, or a cell that cannot be reached. "
+    "A black frame is a start. Point at a cell to see its numbers."
 )
 
 
@@ -30,55 +30,61 @@ class LearningPage(widgets.Page):
     def __init__(self) -> None:
         super().__init__("Learning")
         self.view: Learning | None = None
-        self.phase: int | None = None  # None follows the newest
+        self.phase: int | None = None  # None always shows the newest
         self.seed, self.brush, self.tab = 0, "#", SEEDS
         self.trace, self.episode = Trace(), 0
-        self.shown_problem = ""  # just after a change, the old grid is still there to be clicked
+        self.shown_problem = ""  # just after a change, the old grid can still be clicked
         with self.body:
             self._add_boards()
             self._add_details()
         self.body.visible = False
-        self._open(Choice.of("gridworld"))
+        self._open(LearningSetup.of("gridworld"))
 
-    def draw(self, job: Job) -> None:
-        self.message.text = sentences.advice(job.error)
-        self.shown_problem = self.choice.problem
-        self.view = None if job.error else job.view
+    def draw(self, work: Work) -> None:
+        self.message.text = sentences.advice(work.error)
+        self.shown_problem = self.setup.problem
+        self.view = None if work.error else work.view
         self.command.text = str(self.view.command) if self.view else ""
         self.body.visible = True
-        self.body.classes(replace="body failed" if job.error else "body")
+        self.body.classes(replace="body failed" if work.error else "body")
         if self.view:
             self._show()
         else:
-            self.learned.content = svg(bare_board(self.choice.rows)) if self.choice.rows else ""
-            self.learned_title.text = "Your maze" if self.choice.rows else "Nothing to show"
+            self.learned.content = svg(bare_board(self.setup.rows)) if self.setup.rows else ""
+            self.learned_title.text = "Your maze" if self.setup.rows else "Nothing to show"
 
-    def _open(self, choice: Choice) -> None:
+    def _open(self, setup: LearningSetup) -> None:
         """Start again with another problem or agent, which may have other controls."""
         self.phase = None
-        self._choose(choice)
+        self._choose(setup)
         with self.controls.clear():
             titles = {name: problem.title for name, problem in PROBLEMS.items()}
-            widgets.menu("Problem", titles, choice.problem, lambda x: self._open(Choice.of(x)))
             widgets.menu(
-                "Agent", AGENTS, choice.agent, lambda x: self._open(self.choice.with_agent(x))
+                "Problem", titles, setup.problem, lambda x: self._open(LearningSetup.of(x))
             )
-            for key, value in choice.knobs().items():
-                widgets.knob_slider(KNOBS[key], value, partial(self._move, key))
-            is_editable = PROBLEMS[choice.problem].is_editable
+            widgets.menu(
+                "Agent", AGENTS, setup.agent, lambda x: self._open(self.setup.with_agent(x))
+            )
+            for key, value in setup.sliders().items():
+                widgets.labelled_slider(SLIDERS[key], value, partial(self._move, key))
+            is_editable = PROBLEMS[setup.problem].is_editable
             if is_editable:
                 ui.label("Click a cell to make it a:")
                 widgets.toggle(BRUSHES, self.brush, partial(setattr, self, "brush")).props("spread")
                 ui.label("Click it again to make it floor.").classes("hint")
             else:
                 ui.label("The cells of this problem cannot be changed.").classes("hint")
-            button("Reset everything", lambda: self._open(Choice.of(choice.problem)), "restart_alt")
+            button(
+                "Reset everything",
+                lambda: self._open(LearningSetup.of(setup.problem)),
+                "restart_alt",
+            )
         self.pair.classes(replace="pair editable" if is_editable else "pair")
 
     def _add_boards(self) -> None:
         with box("strip result"):
             self.phase_title = ui.label().classes("title phase")
-            self.phases = widgets.scrubber("Phase", self._go_to_phase)
+            self.phases = widgets.time_slider("Phase", self._go_to_phase)
             self.headline = ui.label().classes("headline")
         with box("pair") as self.pair:
             with box("card"):
@@ -104,23 +110,23 @@ class LearningPage(widgets.Page):
             with box("episode") as self.stepper:
                 with box("strip"):
                     self.step_title = ui.label().classes("title step")
-                    self.steps = widgets.scrubber("Step", self._go_to_step)
+                    self.steps = widgets.time_slider("Step", self._go_to_step)
                     button("Next episode", lambda: self._show(self.episode + 1), "skip_next")
                 self.sums = box("sums")
                 self.episode_notes = ui.label().classes("hint")
         self.notes = ui.label().classes("hint result")
 
-    def _choose(self, choice: Choice) -> None:
-        self.choice = choice
-        self.worker.start(lambda job: learn(choice.command(), job))
+    def _choose(self, setup: LearningSetup) -> None:
+        self.setup = setup
+        self.worker.start(lambda work: learn(setup.command(), work))
 
     def _move(self, key: str, value: Any) -> None:
-        self._choose(self.choice.with_value(key, value))
+        self._choose(self.setup.with_value(key, value))
 
     def _paint(self, event: Any) -> None:
-        if PROBLEMS[self.choice.problem].is_editable and self.shown_problem == self.choice.problem:
+        if PROBLEMS[self.setup.problem].is_editable and self.shown_problem == self.setup.problem:
             row, column = map(int, event.args.split(","))
-            self._choose(self.choice.painted(row, column, self.brush))
+            self._choose(self.setup.painted(row, column, self.brush))
 
     def _go_to_phase(self, phase: int) -> None:
         self.phase = None if self.view and phase == self.view.phases else phase

@@ -82,16 +82,17 @@ def about_episode(view: Learning, trace: Trace, phase: int, episode: int) -> str
     notes = " ".join(trace.notes).replace("last row", "last step")
     if view.letter == "V" and not view.run.agent.is_prediction:
         notes += " The agent also updates its policy, which is not shown here."
-    return f"Episode {episode + 1} after phase {phase}. The grid shows that phase's end. {notes}"
+    grid = "The grid shows the values at the end of that phase."
+    return f"Episode {episode + 1} after phase {phase}. {grid} {notes}"
 
 
 def advice(error: str) -> str:
-    """A message of the commands, which speak of files and keys, in the words of the page."""
+    """An error of a command, with the page's words in place of files and keys."""
     if "has no goal" in error:
         return "This maze has no goal. Choose Goal, and click a cell."
     if cell := re.search(r"line (\d+): no goal can be reached .* column (\d+)", error):
         return (
-            f"This maze has no way out. No goal can be reached from row {cell[1]}, column "
+            f"No goal can be reached from row {cell[1]}, column "
             f"{cell[2]}, where an episode can start. Click a wall or a pit again to remove it."
         )
     return error.replace("agent.lr", "step size").replace(
@@ -100,7 +101,7 @@ def advice(error: str) -> str:
 
 
 def titles(view: Learning, seed: int) -> tuple[str, str]:
-    """Those of the learned board and the exact one."""
+    """The titles of the learned board and of the exact one."""
     name = view.letter
     if view.run.agent.is_prediction:
         return f"Seed {seed}: learned {name} of random play", f"Exact {name} of random play"

@@ -6,11 +6,11 @@ from typing import Any
 
 from nicegui import ui
 
-from mcrl_torch.playground.choices import Knob
-from mcrl_torch.playground.worker import Job, Worker
+from mcrl_torch.playground.choices import SliderInfo
+from mcrl_torch.playground.worker import Work, Worker
 
 PAGES = {"Learning": "/", "Descent": "/descent"}
-GETTING_READY = "Getting ready. The first time can take some seconds."
+PREPARING = "Preparing. The first time can take some seconds."
 
 
 class Page:
@@ -40,21 +40,21 @@ class Page:
         ui.timer(0.05, self._poll)
         ui.context.client.on_delete(self.worker.cancel)
 
-    def draw(self, job: Job) -> None:
-        """Show what `job` has so far."""
+    def draw(self, work: Work) -> None:
+        """Show what `work` has so far."""
         raise NotImplementedError
 
     def _poll(self) -> None:
-        job = self.worker.job
-        is_over, view = job.is_over, job.view  # in this order, or the last view could be missed
-        if (view or is_over) and (job, is_over, view) != self._drawn:
-            self._drawn = job, is_over, view
-            self.draw(job)
-        self.progress.value = 0 if is_over else round(job.share or 0, 2)
+        work = self.worker.work
+        is_over, view = work.is_over, work.view  # in this order, or the last view could be missed
+        if (view or is_over) and (work, is_over, view) != self._drawn:
+            self._drawn = work, is_over, view
+            self.draw(work)
+        self.progress.value = 0 if is_over else round(work.share or 0, 2)
         if is_over:
-            self.status.text = "Stopped" if job.error else "Done"
+            self.status.text = "Stopped" if work.error else "Done"
         else:
-            self.status.text = GETTING_READY if job.share is None else f"Working: {job.share:.0%}"
+            self.status.text = PREPARING if work.share is None else f"Working: {work.share:.0%}"
         self.main.classes(replace="view" if view or is_over else "view waiting")
 
 
@@ -75,7 +75,7 @@ class Slider:
         self.slider.value = stops.index(value)
         self._is_ours = False
 
-    def nudge(self, by: int) -> None:
+    def move_by(self, by: int) -> None:
         """Move `by` stops to the right, as if the student did it."""
         self.slider.value = min(max((self.slider.value or 0) + by, 0), len(self.stops) - 1)
 
@@ -84,7 +84,7 @@ class Slider:
             self._on_move(self.stops[min(int(event.value), len(self.stops) - 1)])
 
 
-def knob_slider(knob: Knob, value: Any, on_move: Callable[[Any], None]) -> None:
+def labelled_slider(info: SliderInfo, value: Any, on_move: Callable[[Any], None]) -> None:
     """A slider under its name and its value."""
 
     def text(value: Any) -> str:
@@ -94,24 +94,26 @@ def knob_slider(knob: Knob, value: Any, on_move: Callable[[Any], None]) -> None:
         shown.text = text(value)
         on_move(value)
 
-    with box("knob"):
-        ui.label(knob.title).classes("term").tooltip(knob.about)
+    with box("labelled"):
+        ui.label(info.title).classes("term").tooltip(info.about)
         if isinstance(value, str):
-            toggle(knob.stops, value, on_move)
+            toggle(info.stops, value, on_move)
             return
-        shown, stops = ui.label(text(value)).classes("value"), knob.stops
-        if value not in stops:  # a preset's own
+        shown, stops = ui.label(text(value)).classes("value"), info.stops
+        if value not in stops:  # a preset's value may be between two stops
             stops = sorted([*stops, value], key=lambda stop: stop or 0)
-        Slider(knob.title, moved).show(stops, value)
+        Slider(info.title, moved).show(stops, value)
 
 
-def scrubber(name: str, on_move: Callable[[int], None]) -> Slider:
+def time_slider(name: str, on_move: Callable[[int], None]) -> Slider:
     """A slider through time, between buttons that move it by one."""
-    with box("scrubber"):
-        button("", lambda: slider.nudge(-1), "chevron_left").props["aria-label"] = f"{name} back"
+    with box("time-slider"):
+        button("", lambda: slider.move_by(-1), "chevron_left").props["aria-label"] = f"{name} back"
         slider = Slider(name, on_move)
         slider.slider.props("color=accent")
-        button("", lambda: slider.nudge(1), "chevron_right").props["aria-label"] = f"{name} on"
+        button("", lambda: slider.move_by(1), "chevron_right").props["aria-label"] = (
+            f"{name} forward"
+        )
     return slider
 
 

@@ -1,4 +1,4 @@
-"""Work that runs beside a page, and that the next change cancels."""
+"""Work that runs in a thread of its own, until the next change on the page cancels it."""
 
 import logging
 from collections.abc import Callable
@@ -10,48 +10,48 @@ from mcrl_torch.cli.exits import EXPECTED, one_line
 
 
 @dataclass(eq=False)
-class Job:
+class Work:
     """One piece of work. Its thread writes these fields, and the page reads them."""
 
-    share: float | None = None  # of the work that is done; None while it gets ready
+    share: float | None = None  # the part that is done; None while it prepares
     view: Any = None  # what there is to draw so far
     error: str = ""
     is_over: bool = False
     is_cancelled: bool = False
 
     def report(self, share: float) -> None:
-        """Note the progress. Raises if the job has been cancelled, which ends its work."""
+        """Record the progress. If the work was cancelled, raise an error that ends it."""
         if self.is_cancelled:
             raise CancelledError
         self.share = share
 
 
 class Worker:
-    """Does one job at a time. Only the newest, `job`, matters."""
+    """Does one piece of work at a time. Only the newest, `work`, matters."""
 
     def __init__(self) -> None:
-        self.job, self._thread = Job(), ThreadPoolExecutor(1)
+        self.work, self._thread = Work(), ThreadPoolExecutor(1)
 
-    def start(self, work: Callable[[Job], None]) -> None:
-        """Cancel the job that is running, and call `work` with a new one."""
+    def start(self, function: Callable[[Work], None]) -> None:
+        """Cancel the work that is running, and call `function` with a new `Work`."""
         self.cancel()
-        self.job = Job()
-        self._thread.submit(_attempt, work, self.job)
+        self.work = Work()
+        self._thread.submit(_attempt, function, self.work)
 
     def cancel(self) -> None:
-        """Make the job stop at its next `report`."""
-        self.job.is_cancelled = True
+        """Make the work stop at its next `report`."""
+        self.work.is_cancelled = True
 
 
-def _attempt(work: Callable[[Job], None], job: Job) -> None:
+def _attempt(function: Callable[[Work], None], work: Work) -> None:
     try:
-        if not job.is_cancelled:
-            work(job)
+        if not work.is_cancelled:
+            function(work)
     except CancelledError:
         pass
     except Exception as error:
-        job.error = one_line(error)
+        work.error = one_line(error)
         if not isinstance(error, EXPECTED):  # a bug: keep its traceback, and keep the page working
             logging.exception("The playground failed")
     finally:
-        job.is_over = True
+        work.is_over = True

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch import distributions as d
 
-from mcrl_torch.descent.distributions import DARTS, Die, exact_expectation
+from mcrl_torch.descent.distributions import IN_CIRCLE, Die, exact_expectation
 from mcrl_torch.descent.estimation import BLOCK, Estimator, running_moments
 from mcrl_torch.descent.formula import Formula
 
@@ -16,7 +16,7 @@ from mcrl_torch.descent.formula import Formula
     ("text", "distribution", "truth", "samples", "confidence"),
     [
         ("x", Die(), 3.5, 200, 0.95),
-        (DARTS, d.Uniform(0, 1), math.pi, 1000, 0.95),
+        (IN_CIRCLE, d.Uniform(0, 1), math.pi, 1000, 0.95),
         ("x^2", d.Normal(0, 1), 1, 1000, 0.95),
         ("x", d.Normal(2, 3), 2, 3, 0.95),  # 1.96 standard errors would cover only 81%
         ("x", Die(), 3.5, 200, 0.6),
@@ -73,8 +73,8 @@ def test_the_seed_alone_decides_and_the_global_generator_is_left_alone():
         ("t", d.Exponential(4.0), 0.25),
         ("x ** 2", d.Normal(2, 3), 13),
         ("4*(x^2+y^2<=1)", d.Uniform(-1, 1), math.pi),
-        (DARTS, d.Uniform(0, 2), None),
-        (DARTS, d.Normal(0, 1), None),
+        (IN_CIRCLE, d.Uniform(0, 2), None),
+        (IN_CIRCLE, d.Normal(0, 1), None),
         ("x^4", d.Normal(0, 1), None),
         ("x", d.Cauchy(0, 1), None),
         ("+".join("abcdfghijk"), Die(), None),

@@ -51,7 +51,7 @@ def test_formulas_agree_with_python(text):
     try:
         assert evaluate(text, **POINT) == pytest.approx(expected, rel=1e-8, abs=1e-8)
     except UserError as error:  # Python goes on with complex numbers, as in abs((-2)^.5)
-        assert "comes to nan" in str(error)
+        assert "the result here is nan" in str(error)
 
 
 @pytest.mark.parametrize("name", FUNCTIONS)

@@ -113,7 +113,13 @@ def test_each_status_where_it_is_known(text, where, status):
         (Formula("1e-30*(x-100)^2"), 1, 0.01, 100, "too small.*larger"),
         (Formula("exp(-x)"), 1, 0.5, 100, "may have no minimum"),
         (Formula("x^4"), 1, 0.01, 100, "more steps"),
-        (Xor(), [0.5, 0.9, -0.1, -0.7, -0.4, 0.8, 0.6, 0.9, -0.3], 2, 100, "weights grow for ever"),
+        (
+            Xor(),
+            [0.5, 0.9, -0.1, -0.7, -0.4, 0.8, 0.6, 0.9, -0.3],
+            2,
+            100,
+            "weights grow without limit",
+        ),
     ],
 )
 def test_advice(objective, start, lr, steps, advice):

@@ -39,21 +39,21 @@ mistakes(
     "returns",
     {
         "returns in reverse order": never_reversed,
-        "past rewards for future ones": lambda rs, gamma: list(
+        "adding past rewards instead of future ones": lambda rs, gamma: list(
             accumulate(rs, lambda g, r: r + gamma * g)
         ),
-        "the step's own reward left out": added_too_late,
+        "the step's own reward is missing": added_too_late,
         "one return for the whole episode": lambda rs, gamma: sum(
             gamma**k * r for k, r in enumerate(rs)
         ),
-        "a discount one step off": each_step(
+        "the discount begins at the wrong step": each_step(
             lambda rs, gamma, t: sum(gamma**k * r for k, r in enumerate(rs, 1))
         ),
         "no discount": lambda rs, gamma: np.cumsum(rs[::-1])[::-1],
-        "a discount counted from the episode's start": each_step(
+        "the discount is counted from the episode's start": each_step(
             lambda rs, gamma, t: sum(gamma**k * r for k, r in enumerate(rs, t))
         ),
-        "a discount that does not grow": each_step(
+        "all later rewards have the same discount": each_step(
             lambda rs, gamma, t: rs[0] + gamma * sum(rs[1:])
         ),
     },
@@ -80,27 +80,27 @@ def another_action(q, rng):
 mistakes(
     "epsilon_greedy",
     {
-        "epsilon the wrong way round": lambda q, e, rng: (
+        "epsilon and 1 - epsilon are swapped": lambda q, e, rng: (
             np.argmax(q) if rng.random() < e else rng.integers(len(q))
         ),
-        "exploring leaves out the best action": chooser(explore=another_action),
+        "exploring never takes the best action": chooser(explore=another_action),
         "the last action is never explored": chooser(
             explore=lambda q, rng: rng.integers(0, len(q) - 1)
         ),
-        "a value for an action": chooser(greedy=max),
-        "the lowest value for the highest": chooser(greedy=np.argmin),
+        "returning a value instead of an action": chooser(greedy=max),
+        "taking the lowest value instead of the highest": chooser(greedy=np.argmin),
         "no exploration": lambda q, e, rng: q.index(max(q)),
-        "a search for the best that begins at 0": chooser(greedy=search_from_zero),
+        "the search for the highest value begins at 0": chooser(greedy=search_from_zero),
         "always four actions": chooser(explore=lambda q, rng: rng.integers(4)),
     },
 )
 mistakes(
     "move_towards",
     {
-        "a move away from the return": lambda q, g, alpha: q + alpha * (q - g),
-        "the return for the error": lambda q, g, alpha: q + alpha * g,
-        "the old estimate lost": lambda q, g, alpha: alpha * (g - q),
-        "alpha the wrong way round": lambda q, g, alpha: alpha * q + (1 - alpha) * g,
+        "the estimate moves away from the return": lambda q, g, alpha: q + alpha * (q - g),
+        "using g instead of the error": lambda q, g, alpha: q + alpha * g,
+        "the old estimate is missing": lambda q, g, alpha: alpha * (g - q),
+        "alpha and 1 - alpha are swapped": lambda q, g, alpha: alpha * q + (1 - alpha) * g,
     },
 )
 
@@ -122,14 +122,14 @@ def all_aces_high(cards):
 mistakes(
     "hand_value",
     {
-        "an ace that is always 1": lambda cards: (sum(cards), False),
-        "an ace that stays 11": card_by_card,
-        "any hand with an ace called soft": lambda c: (
+        "an ace always counts 1": lambda cards: (sum(cards), False),
+        "an ace always counts 11": card_by_card,
+        "every hand with an ace is called soft": lambda c: (
             sum(c) + (10 if 1 in c and sum(c) < 12 else 0),
             1 in c,
         ),
-        "two aces that count the same": all_aces_high,
-        "21 taken as too much": lambda c: (
+        "both aces have the same value": all_aces_high,
+        "21 is treated as too high": lambda c: (
             (sum(c) + 10, True) if 1 in c and sum(c) + 10 < 21 else (sum(c), False)
         ),
     },
@@ -137,18 +137,18 @@ mistakes(
 mistakes(
     "update_mean",
     {
-        "the old count for the new one": lambda m, n, g: (m + (g - m) / n, n + 1),
-        "a count that never grows": lambda m, n, g: ((m * n + g) / (n + 1), n),
-        "the mean of the old mean and the return": lambda m, n, g: ((m + g) / 2, n + 1),
-        "the return for the error": lambda m, n, g: (m + g / (n + 1), n + 1),
+        "dividing by the old count": lambda m, n, g: (m + (g - m) / n, n + 1),
+        "the count never grows": lambda m, n, g: ((m * n + g) / (n + 1), n),
+        "the old mean and the return have equal weight": lambda m, n, g: ((m + g) / 2, n + 1),
+        "using g instead of the error": lambda m, n, g: (m + g / (n + 1), n + 1),
     },
 )
 mistakes(
     "bowl_gradient",
     {
-        "the factor 2 lost": lambda *p: [sum(p) + (u - 1) for u in p],
-        "the other variables dropped": lambda *p: [2 * u + 2 * (u - 1) for u in p],
-        "the downhill direction for the gradient": lambda *p: [2 - 2 * u - 2 * sum(p) for u in p],
+        "the factor 2 is missing": lambda *p: [sum(p) + (u - 1) for u in p],
+        "the other variables are missing": lambda *p: [2 * u + 2 * (u - 1) for u in p],
+        "the gradient has the wrong sign": lambda *p: [2 - 2 * u - 2 * sum(p) for u in p],
     },
 )
 
@@ -160,10 +160,10 @@ def chain(inner):
 mistakes(
     "exponential_gradient",
     {
-        "the chain rule left out": chain(lambda x, y: [1, 1]),
-        "half of the inner derivative": chain(lambda x, y: [y, x]),
-        "x and y swapped in the inner derivative": chain(lambda x, y: [4 * x, 4 * y]),
-        "the exponential lost": lambda x, y: (4 * x + 4 * y, 2 * y + 4 * x),
+        "the chain rule is not used": chain(lambda x, y: [1, 1]),
+        "a factor of the inner derivative is missing": chain(lambda x, y: [y, x]),
+        "x and y are swapped in the inner derivative": chain(lambda x, y: [4 * x, 4 * y]),
+        "the exponential is missing": lambda x, y: (4 * x + 4 * y, 2 * y + 4 * x),
     },
 )
 
@@ -185,12 +185,12 @@ def loop(*lines, before=(), fewer=0, maximize=False, use_lr=True):
 mistakes(
     "descend",
     {
-        "gradients never zeroed": loop("backward", "step"),
-        "a step uphill": loop("zero", "backward", "step", maximize=True),
+        "the gradient is never set to zero": loop("backward", "step"),
+        "the step goes uphill": loop("zero", "backward", "step", maximize=True),
         "one step too few or too many": loop("zero", "backward", "step", fewer=1),
-        "one gradient for all steps": loop("step", before=["backward"]),
-        "the step size left out": loop("zero", "backward", "step", use_lr=False),
-        "a point that never moves": loop("backward", "zero", "step"),
+        "all steps use the same gradient": loop("step", before=["backward"]),
+        "the step size is missing": loop("zero", "backward", "step", use_lr=False),
+        "the point never moves": loop("backward", "zero", "step"),
     },
 )
 
@@ -202,17 +202,17 @@ def neuron(gradient):
 mistakes(
     "neuron_gradient",
     {
-        "the sigmoid's slope left out": neuron(lambda y, x, t: (y - t) * x),
-        "the input left out": neuron(lambda y, x, t: (y - t) * y * (1 - y)),
-        "the error's sign reversed": neuron(lambda y, x, t: (t - y) * y * (1 - y) * x),
+        "the sigmoid's slope is missing": neuron(lambda y, x, t: (y - t) * x),
+        "the input is missing": neuron(lambda y, x, t: (y - t) * y * (1 - y)),
+        "the error has the wrong sign": neuron(lambda y, x, t: (t - y) * y * (1 - y) * x),
     },
 )
 mistakes(
     "standard_error",
     {
-        "n for n - 1": lambda xs: np.std(xs) / len(xs) ** 0.5,
-        "the spread of one sample for that of the mean": statistics.stdev,
-        "a square root left out": lambda xs: statistics.stdev(xs) / len(xs),
+        "dividing by n instead of n - 1": lambda xs: np.std(xs) / len(xs) ** 0.5,
+        "the standard deviation instead of the standard error": statistics.stdev,
+        "a square root is missing": lambda xs: statistics.stdev(xs) / len(xs),
     },
 )
 
@@ -251,20 +251,20 @@ def sum_replaced(counts, sums, states, returns):
 mistakes(
     "first_visit_update",
     {
-        "every visit for first": every_visit,
-        "the last visit for the first": last_visit,
+        "counting every visit instead of the first": every_visit,
+        "counting the last visit instead of the first": last_visit,
         "one return for the whole episode": first_return_for_all,
-        "the first visit ever for the first in this episode": only_new_states,
-        "earlier episodes forgotten": sum_replaced,
+        "skipping states that earlier episodes visited": only_new_states,
+        "the totals of earlier episodes are lost": sum_replaced,
     },
 )
 mistakes(
     "action_value",
     {
         "no discount": lambda r, p, v, gamma: r + np.dot(p, v),
-        "a discount one step off": lambda r, p, v, gamma: gamma * (r + np.dot(p, v)),
-        "the probabilities ignored": lambda r, p, v, gamma: r + gamma * np.mean(v),
-        "the reward left out": lambda r, p, v, gamma: gamma * np.dot(p, v),
+        "the discount begins at the wrong step": lambda r, p, v, gamma: gamma * (r + np.dot(p, v)),
+        "the probabilities are not used": lambda r, p, v, gamma: r + gamma * np.mean(v),
+        "the reward is missing": lambda r, p, v, gamma: gamma * np.dot(p, v),
     },
 )
 
@@ -288,73 +288,79 @@ def iterate_in_place(v, *model):
 mistakes(
     "evaluation_sweep",
     {
-        "the policy ignored": lambda v, pi, *model: q_of(v, *model).mean(1),
-        "the best action for the mean": lambda v, pi, *model: q_of(v, *model).max(1),
-        "new values used in the same sweep": evaluate_in_place,
+        "the policy is not used": lambda v, pi, *model: q_of(v, *model).mean(1),
+        "the best action instead of the mean": lambda v, pi, *model: q_of(v, *model).max(1),
+        "new values are used in the same sweep": evaluate_in_place,
         "no discount": lambda v, pi, r, to, gamma: (q_of(v, r, to, 1) * pi).sum(1),
     },
 )
 mistakes(
     "value_iteration_sweep",
     {
-        "the mean for the best action": lambda *given: q_of(*given).mean(1),
-        "an action for a value": lambda *given: q_of(*given).argmax(1),
+        "the mean instead of the best action": lambda *given: q_of(*given).mean(1),
+        "returning an action instead of a value": lambda *given: q_of(*given).argmax(1),
         "no discount": lambda v, r, to, gamma: q_of(v, r, to, 1).max(1),
-        "new values used in the same sweep": iterate_in_place,
-        "a search for the best that begins at 0": lambda *given: [max(0, *q) for q in q_of(*given)],
+        "new values are used in the same sweep": iterate_in_place,
+        "the search for the highest value begins at 0": lambda *given: [
+            max(0, *q) for q in q_of(*given)
+        ],
     },
 )
 mistakes(
     "softmax",
     {
-        "probabilities that do not add up to 1": torch.exp,
-        "the exponential left out": lambda z: z / z.sum(),
-        "an exponential that overflows": lambda z: z.exp() / z.exp().sum(),
+        "the probabilities do not add up to 1": torch.exp,
+        "the exponential is missing": lambda z: z / z.sum(),
+        "the exponential is too large to store": lambda z: z.exp() / z.exp().sum(),
     },
 )
 mistakes(
     "q_loss",
     {
-        "a sum for the mean": lambda q, s, a, g: (g - q[s, a]).square().sum(),
-        "an error that is not squared": lambda q, s, a, g: (q[s, a] - g).mean(),
-        "the best action for the action taken": lambda q, s, a, g: (
+        "a sum instead of the mean": lambda q, s, a, g: (g - q[s, a]).square().sum(),
+        "the error is not squared": lambda q, s, a, g: (q[s, a] - g).mean(),
+        "the best action instead of the action that was taken": lambda q, s, a, g: (
             (g - q[s].amax(1)).square().mean()
         ),
-        "the gradient lost": lambda q, s, a, g: (g - q[s, a]).square().mean().item(),
+        "the result has no gradient": lambda q, s, a, g: (g - q[s, a]).square().mean().item(),
     },
 )
 mistakes(
     "reinforce_loss",
     {
-        "the minus sign left out": lambda p, g, b: ((g - b) * p.log()).mean(),
-        "the baseline left out": lambda p, g, b: -(g * p.log()).mean(),
-        "the logarithm left out": lambda p, g, b: -((g - b) * p).mean(),
-        "a sum for the mean": lambda p, g, b: -((g - b) * p.log()).sum(),
-        "the gradient lost": lambda p, g, b: -((g - b) * p.detach().log()).mean(),
+        "the minus sign is missing": lambda p, g, b: ((g - b) * p.log()).mean(),
+        "the baseline is missing": lambda p, g, b: -(g * p.log()).mean(),
+        "the logarithm is missing": lambda p, g, b: -((g - b) * p).mean(),
+        "a sum instead of the mean": lambda p, g, b: -((g - b) * p.log()).sum(),
+        "the result has no gradient": lambda p, g, b: -((g - b) * p.detach().log()).mean(),
     },
 )
 mistakes(
     "importance_weight",
     {
-        "the ratio upside down": lambda pi, b: math.prod(b) / math.prod(pi),
-        "a sum for the product": lambda pi, b: np.divide(pi, b).sum(),
-        "a step left out": lambda pi, b: np.divide(pi, b)[1:].prod(),
-        "the behaviour left out": lambda pi, b: math.prod(pi),
-        "an impossible action skipped": lambda pi, b: math.prod(r for r in np.divide(pi, b) if r),
+        "the top and the bottom of the fraction are swapped": lambda pi, b: (
+            math.prod(b) / math.prod(pi)
+        ),
+        "a sum instead of a product": lambda pi, b: np.divide(pi, b).sum(),
+        "a step is missing": lambda pi, b: np.divide(pi, b)[1:].prod(),
+        "the behaviour's probabilities are missing": lambda pi, b: math.prod(pi),
+        "an action with probability 0 is skipped": lambda pi, b: math.prod(
+            r for r in np.divide(pi, b) if r
+        ),
     },
 )
 mistakes(
     "weighted_estimate",
     {
-        "the ordinary estimate for the weighted one": lambda w, g: np.multiply(w, g).mean(),
-        "the weights ignored": lambda w, g: np.mean(g),
+        "the ordinary estimate instead of the weighted one": lambda w, g: np.multiply(w, g).mean(),
+        "the weights are not used": lambda w, g: np.mean(g),
         "no division": np.dot,
     },
 )
 mistakes(
     "effective_episodes",
     {
-        "the ratio upside down": lambda w: np.dot(w, w) / sum(w) ** 2,
-        "the sum not squared": lambda w: sum(w) / np.dot(w, w),
+        "the top and the bottom of the fraction are swapped": lambda w: np.dot(w, w) / sum(w) ** 2,
+        "the sum is not squared": lambda w: sum(w) / np.dot(w, w),
     },
 )

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import mcrl_torch as mc
 from mcrl_torch.exercises.checking import EXERCISES, same
-from mcrl_torch.exercises.exercise import plain
+from mcrl_torch.exercises.exercise import as_lists
 from tests.commands import ROOT
 from tests.exercises.students import WRONG
 
@@ -49,12 +49,12 @@ def test_a_student_has_made_every_named_mistake():
 def test_no_answer_has_two_meanings(name):
     for case in EXERCISES[name].cases:
         answers = [case.answer, *(each for mistake in case.mistakes for each in mistake.answers)]
-        for one, other in combinations(plain(answers), 2):
+        for one, other in combinations(as_lists(answers), 2):
             assert not same(one, other, 2 * EXERCISES[name].tolerance)
 
 
 def test_the_message_shows_the_case():
-    feedback = mc.check(WRONG["returns", "a discount one step off"], "returns")
+    feedback = mc.check(WRONG["returns", "the discount begins at the wrong step"], "returns")
     assert feedback.message.splitlines()[1:4] == [
         "  Case:   rewards=[2, 6, 8], gamma=0.5",
         "  Yours:  [3.5, 5, 4]",

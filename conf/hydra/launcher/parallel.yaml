@@ -1,4 +1,4 @@
-# Jobs side by side on this machine. Needs the joblib extra.
+# Runs several jobs at the same time on this machine. Needs the joblib extra.
 defaults:
   - joblib
   - _self_

@@ -6,4 +6,4 @@ defaults:
 cpus_per_task: 2
 mem_gb: 4
 timeout_min: 60
-max_num_timeout: 10 # a job that runs out of time is requeued, and continues from its checkpoint
+max_num_timeout: 10 # a job that reaches the time limit is submitted again, and continues

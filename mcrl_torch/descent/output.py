@@ -1,4 +1,4 @@
-"""The folder of a `minimize` or `estimate` job."""
+"""What a `minimize` or `estimate` job prints and stores."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,12 +21,12 @@ MAX_SCALARS = 1000  # TensorBoard would drop the rest at random
 
 
 @dataclass
-class Results:
-    """What a job prints and stores."""
+class Output:
+    """The words, numbers and figures of one job."""
 
     lines: list[str]  # the outcome in plain words
     summary: dict[str, Any]
-    counter: str  # what `counts` counts
+    counter: str  # the heading of `counts`: "step" or "samples"
     counts: Tensor
     columns: dict[str, Tensor]  # one number for each of `counts`
     figures: dict[str, Figure] = field(default_factory=dict)
