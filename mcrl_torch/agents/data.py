@@ -16,7 +16,15 @@ from mcrl_torch.agents.edits import Edits
 from mcrl_torch.agents.hooks import RULES, check_hooks
 from mcrl_torch.agents.tables import declared_tables
 from mcrl_torch.agents.view import as_array
-from mcrl_torch.checks import OTHER_NAMES, Count, OptionError, brief, check, type_hints
+from mcrl_torch.checks import (
+    OTHER_NAMES,
+    Count,
+    OptionError,
+    brief,
+    cache_by_fields,
+    check,
+    type_hints,
+)
 
 MAX_ENTRIES = 10**9  # of one table, for one seed
 
@@ -135,9 +143,7 @@ class AgentData:
         return tensor
 
     def _editable(self) -> dict[str, ndarray]:
-        declared = declared_tables(self).items()
-        names = (name for name, each in declared if each.role != "scratch" or each.offered_only)
-        return {name: self._array(name) for name in names if name != "rng"}
+        return {name: self._array(name) for name in _editable_names(type(self))}
 
     def _array(self, name: str) -> ndarray:
         tensor = getattr(self, name)
@@ -150,6 +156,14 @@ class AgentData:
         shapes = (each.shape for each in declared_tables(self).values())
         sizes = {size for shape in shapes for size in shape if isinstance(size, str)}
         return sizes | {"num_states", "num_actions"}
+
+
+@cache_by_fields
+def _editable_names(cls: type) -> list[str]:
+    """The tables whose edits count. `frozen_q` is among them, although it is not saved."""
+    declared = declared_tables(cls).items()
+    lasting = (name for name, each in declared if each.role != "scratch" or each.offered_only)
+    return [name for name in lasting if name != "rng"]
 
 
 def _zeros(shape: tuple[int, ...], dtype: torch.dtype) -> Tensor:
