@@ -4,7 +4,9 @@ import itertools
 import math
 
 import numpy as np
+import psutil
 import pytest
+from scipy import sparse
 from tqdm import tqdm
 
 import mcrl_torch as mc
@@ -293,3 +295,28 @@ def test_a_series_does_not_pass_over_a_change_of_action(monkeypatch):
     solver = Solver(model, 1.0, 1000)
     assert [(t, actions[0]) for t, actions in solver.changes()] == [(0, 1), (750, 0)]
     assert solver.optimal_return == 1000
+
+
+def test_large_factors_are_freed():
+    model = mc.GridworldEnv(shape=(100, 100)).model
+    matrix = sparse.eye_array(10_000) - model.chain(np.full((10_000, 4), 0.25))
+    used = []
+    for _ in range(16):
+        chain._direct_solver(matrix)(np.ones(10_000))
+        used.append(psutil.Process().memory_info().rss)
+    assert used[-1] - used[3] < 40e6  # each of the 12 sets of factors takes about 7 MB
+
+
+def test_two_queues_need_few_linear_solves(monkeypatch):
+    """One server, and two queues whose waiting costs 1 and 2. Nothing ends."""
+    side, rows, solved, improve = 60, [], [], planning._improve
+    for x, y, served in itertools.product(range(side), range(side), range(2)):
+        after = [(x + 1, y), (x, y + 1), (x - 1 + served, y - served)]
+        for place, chance in zip(np.clip(after, 0, side - 1), [0.25, 0.2, 0.55], strict=True):
+            rows.append((x * side + y, served, place @ [side, 1], chance, -x - 2.0 * y))
+    env = mc.TabularEnv(mc.Transitions(*zip(*rows, strict=True)), np.eye(1, side**2)[0], 2)
+    monkeypatch.setattr(planning, "_improve", lambda *x: solved.append(1) or improve(*x))
+    gain = mc.solve(env).average_reward
+    # Serve the dearer queue first. Then its length, and the total length, are geometric.
+    assert gain == pytest.approx(-(0.45 / (0.55 - 0.45) + 0.2 / (0.55 - 0.2)), rel=1e-4)
+    assert len(solved) <= 10

@@ -5,6 +5,7 @@ It still has a gain, the long-run reward per step, and a bias, the total reward 
 (Puterman, Markov Decision Processes, chapter 8). Where the gain is 0, the bias is the value.
 """
 
+import weakref
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -69,27 +70,31 @@ def linear_solver(matrix: sparse.csr_array) -> Callable[[ndarray], ndarray]:
     Factors of a well-mixed chain fill up, but iteration settles quickly on it. On corridors and
     grids the opposite holds. So iterate first, and factorise if that does not settle.
     """
-    factors = None
+    by_factors = None
 
     def solve(b: ndarray) -> ndarray:
-        nonlocal factors
-        if factors is None and len(b) > DIRECT_STATES and (x := _iterate(matrix, b)) is not None:
+        nonlocal by_factors
+        if not by_factors and len(b) > DIRECT_STATES and (x := _iterate(matrix, b)) is not None:
             return x
-        factors = factors or _in_background(_factorise, matrix)
-        return factors.solve(b)
+        by_factors = by_factors or _direct_solver(matrix)
+        return by_factors(b)
 
     return solve
 
 
-def _in_background(work: Callable[[Any], Any], matrix: sparse.csr_array) -> Any:
-    """`work(matrix)`. If that may take long, another thread does it, and Ctrl-C stops the wait."""
+def _direct_solver(matrix: sparse.csr_array) -> Callable[[ndarray], ndarray]:
+    """Solves by LU factors. Another thread makes large ones, so that Ctrl-C can stop the wait."""
     if matrix.shape[0] <= DIRECT_STATES:
-        return work(matrix)
-    pool = ThreadPoolExecutor(1)
-    try:
-        return pool.submit(work, matrix).result()
-    finally:
-        pool.shutdown(wait=False)
+        return _factorise(matrix).solve
+    thread, factors = ThreadPoolExecutor(1), list[Any]()
+
+    def solve(b: ndarray) -> ndarray:
+        return factors[0].solve(b)
+
+    # SciPy frees the factors' memory only if the thread that made them also drops them.
+    weakref.finalize(solve, thread.submit, factors.clear).atexit = False
+    thread.submit(lambda: factors.append(_factorise(matrix))).result()
+    return solve
 
 
 def _factorise(matrix: sparse.csr_array) -> Any:

@@ -86,7 +86,7 @@ def _must_end(model: Model, v: ndarray, tied: ndarray) -> bool:
 
 
 def _policy_iteration(model: Model, gamma: float, actions: ndarray) -> Best:
-    tried = set()
+    tried, shortcuts = set(), set()
     for done in with_progress(count(1), "solving"):
         tried.add(hash(actions.tobytes()))
         chain, rewards, discount = _follow_soundly(model, actions, gamma)
@@ -95,12 +95,19 @@ def _policy_iteration(model: Model, gamma: float, actions: ndarray) -> Best:
         if hash(better.tobytes()) in tried:
             break
         actions = better
-        if done % 8 == 0 and len(actions) > FEW_STATES and not chain.anchors.any():
+        if done % 4 == 0 and len(actions) > FEW_STATES and _has_one_gain(model, chain):
             found = sweeps.estimate(model, discount, bias)  # or values spread one state a round
             ahead = head_for_ending(model, _best_in(model, discount, found), found.actions)
-            actions = better if hash(ahead.tobytes()) in tried else ahead
+            if hash(ahead.tobytes()) not in tried | shortcuts:
+                shortcuts.add(hash(ahead.tobytes()))
+                actions, tried = ahead, set()  # only policy iteration itself may end the search
     policy, optimal = _choose(model, gamma, tied, actions)
     return Best(policy, optimal, evaluate(model, policy, gamma))
+
+
+def _has_one_gain(model: Model, chain: Chain) -> bool:
+    """Whether the long-run reward per step is the same from every state. An ending has 0."""
+    return bool(chain.anchors.sum() <= (0 if model.ends.any() else 1))
 
 
 def _improve(
