@@ -86,7 +86,7 @@ def _must_end(model: Model, v: ndarray, tied: ndarray) -> bool:
 
 
 def _policy_iteration(model: Model, gamma: float, actions: ndarray) -> Best:
-    tried, shortcuts = set(), set()
+    tried, shortcuts = set[int](), set[int]()
     for done in with_progress(count(1), "solving"):
         tried.add(hash(actions.tobytes()))
         chain, rewards, discount = _follow_soundly(model, actions, gamma)
