@@ -1,3 +1,4 @@
+import logging
 import os
 import subprocess
 import sys
@@ -101,6 +102,15 @@ def three_with_one_name(k):
 def test_a_fingerprint_changes_with_each_kind_of_value_that_a_function_uses(holding):
     one, one_again, two = (fingerprint(adding(holding(k))) for k in (1, 1, 2))
     assert one == one_again != two
+
+
+def test_a_fingerprint_does_not_depend_on_the_state_of_a_library(monkeypatch):
+    def logs():
+        return logging.getLevelName(5)
+
+    before = fingerprint(logs)
+    monkeypatch.setitem(logging._levelToName, 5, "TRACE")
+    assert logs() == "TRACE" and fingerprint(logs) == before
 
 
 def test_the_rules_run_uncompiled(tmp_path):

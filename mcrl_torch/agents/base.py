@@ -103,7 +103,7 @@ class Agent(AgentData):
         if self._task is None or self._is_restricted:
             self._prepare(state)
         if is_shipped(act):
-            return int(act(view_of(self), state))
+            return int(self.call(act, state))
         with self.learning():  # a user's rule may write to tables
             return checked_choice(self, act, state, self.call(act, state))
 

@@ -2,15 +2,18 @@
 
 import dis
 import hashlib
+import sys
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache, partial
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-LIBRARIES = ("numpy", "numba", "torch", "scipy", "gymnasium", "random", "contextlib")
+# Nobody edits these between two runs, and their globals, such as caches, change all the time.
+LIBRARIES = {"numpy", "numba", "torch", "scipy", "gymnasium", "pandas", "matplotlib", "tqdm"}
+LIBRARIES |= sys.stdlib_module_names
 
 
 def is_shipped(function: Any) -> bool:
@@ -21,7 +24,10 @@ def is_shipped(function: Any) -> bool:
 def plain_function(value: Any) -> FunctionType | None:
     """The Python function that `value` is, or wraps. None for anything else, or a library's."""
     value = getattr(value, "py_func", value)  # Numba's name for the function under an @njit
-    return value if isinstance(value, FunctionType) and _package(value) not in LIBRARIES else None
+    if not isinstance(value, FunctionType):
+        return None
+    is_rule = hasattr(value, "is_rule")  # a user's file may have a library's name, such as trace.py
+    return value if is_rule or _package(value) not in LIBRARIES else None
 
 
 def references(function: FunctionType) -> dict[tuple[str, ...], Any]:
@@ -112,7 +118,8 @@ def _parts(value: Any) -> list[Any]:
     inner = value.__func__ if isinstance(value, MethodType) else attributes.get("__wrapped__")
     if plain_function(inner):  # a method, or a function under a decorator such as numba.vectorize
         return [inner]
-    if _package(value if isinstance(value, type) else type(value)) in (*LIBRARIES, "mcrl_torch"):
+    package = _package(value if isinstance(value, type) else type(value))
+    if (package in LIBRARIES or package == "mcrl_torch") and type(value) is not SimpleNamespace:
         return []
     public = ((name, x) for name, x in attributes.items() if not name.startswith("_"))
     return [(name, x) for name, x in public if isinstance(x, int | float | str)]
