@@ -68,13 +68,19 @@ class Sheet:
         self.name, self._cells, self._wanted = cells.name, cells, wanted
         self._refuse_extra_cells()
         found = {name: cells.frame.iloc[:, i] for name, i in cells.positions.items()}
-        empty = {name: _is_empty(column) for name, column in found.items()}
+        # Text is looked at once for each different value, which is quicker than for each cell.
+        texts = {name: _distinct(x) for name, x in found.items() if x.dtype.kind not in "iufbM"}
+        empty = {
+            name: texts[name][0] < 0 if name in texts else column.isna().to_numpy()
+            for name, column in found.items()
+        }
         self._rows = np.flatnonzero(~np.logical_and.reduce(list(empty.values())))
         if not len(self._rows):
             raise UserError(f"{self.name} has no rows below its header")
         kept = slice(None) if len(self._rows) == len(cells.frame) else self._rows
         self._columns = {name: column.iloc[kept] for name, column in found.items()}
         self._empty = {name: mask[kept] for name, mask in empty.items()}
+        self._texts = {name: (codes[kept], values) for name, (codes, values) in texts.items()}
         used = cells.positions.values()
         self.unused = [x for i, x in enumerate(cells.headings) if i not in used and str(x).strip()]
 
@@ -109,16 +115,9 @@ class Sheet:
 
         An empty cell is refused or, with `allow_empty`, has the index -1.
         """
-        cells, empty = self._columns[column], self._empty[column]
-        if empty.any():
-            if not allow_empty:
-                raise self.error(int(empty.argmax()), f"{column} is empty{self._why_empty}")
-            cells = cells.mask(empty)
-        try:
-            codes, values = pd.factorize(cells)
-        except TypeError:  # lists or arrays, which cannot be looked up
-            codes, values = pd.factorize(cells.map(_as_tuple, na_action="ignore"))
-        return codes, np.asarray(values.astype(object)).tolist()
+        if not allow_empty and (empty := self._empty[column]).any():
+            raise self.error(int(empty.argmax()), f"{column} is empty{self._why_empty}")
+        return self._texts.get(column) or _distinct(self._columns[column])
 
     def numbers(self, column: str, allow_minus_infinity: bool = False) -> ndarray:
         """[rows]: the column as floats. A probability must be from 0 to 1."""
@@ -183,19 +182,24 @@ class Sheet:
         cells = self._cells
         width = max(i for i, heading in enumerate(cells.headings, 1) if str(heading).strip())
         for i in range(width, cells.frame.shape[1] if cells.separator else 0):
-            if not (empty := _is_empty(cells.frame[i])).all():
+            if not (empty := _distinct(cells.frame[i])[0] < 0).all():
                 raise UserError(
                     f"{self.name}, {cells.place(int(empty.argmin()))}: more cells than the "
                     f"header; put double quotes around text that contains {cells.separator!r}"
                 )
 
 
-def _is_empty(column: pd.Series) -> ndarray:
-    empty = column.isna()
-    if column.dtype.kind not in "iufbM":
-        text = column.astype("string[pyarrow]")
-        empty |= (text == "") | text.str.isspace()
-    return empty.to_numpy(dtype=bool)
+def _distinct(column: pd.Series) -> tuple[ndarray, list[Any]]:
+    """As `Sheet.distinct` gives them. A cell that has only spaces is empty."""
+    try:
+        codes, values = pd.factorize(column)
+    except TypeError:  # lists or arrays, which cannot be looked up
+        codes, values = pd.factorize(column.map(_as_tuple, na_action="ignore"))
+    if values.dtype.kind not in "iufbM":
+        is_blank = np.asarray(values.astype("string[pyarrow]").str.strip() == "", bool)
+        if is_blank.any():
+            return _distinct(column.mask((codes >= 0) & is_blank[codes]))
+    return codes, np.asarray(values.astype(object)).tolist()
 
 
 def _as_tuple(value: Any) -> Any:
