@@ -5,27 +5,41 @@ from collections.abc import Iterable
 
 # 1,250 and 1.250 are each a little over one or over a thousand, depending on who wrote them.
 AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+PLAIN = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")  # most numbers are like this, and need no more work
+CURRENCY = re.compile(r"\s*[$€£¥₹]\s*")
+ACCOUNTING_ZERO = re.compile(r"\s*([$€£¥₹]\s*-|-\s*[$€£¥₹])\s*")  # Excel writes 0 as "$ -"
+BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d)[^/]*$)")
+IN_THOUSANDS = {  # 1,250.5 and 1.250,5, by the decimal mark and the mark between thousands
+    (point, comma): re.compile(rf"[-+]?[1-9]\d{{0,2}}([{comma}]\d{{3}})+([{point}]\d*)?")
+    for point, comma in [(".", ","), (",", ".")]
+}
+OTHER_MINUS = re.compile("[\u2212\u2013]\\s*")
+FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # East Asian digits and signs
 
 
 def tidy(text: str) -> str:
     """`text` without a currency sign or spaces between thousands, and with a plain minus."""
-    text = re.sub(r"\s*[$€£¥₹]\s*", "", text.strip(), count=1).replace("∞", "inf")
-    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d)[^/]*$)", "", text)
-    text = re.sub(r"^\((.*)\)$", r"-\1", text.translate(FULL_WIDTH))  # an accountant's minus
-    return re.sub("[\u2212\u2013]\\s*", "-", text)
+    if PLAIN.fullmatch(text):
+        return text
+    text = CURRENCY.sub("", text.strip(), count=1).replace("∞", "inf")
+    text = BETWEEN_THOUSANDS.sub("", text).translate(FULL_WIDTH)
+    if text.startswith("(") and text.endswith(")"):  # accountants write -5 as (5)
+        text = f"-{text[1:-1]}"
+    return OTHER_MINUS.sub("-", text)
 
 
 def decimal_marks(probabilities: Iterable[str], others: Iterable[str]) -> set[str]:
     """The marks that these texts certainly use before a fraction's digits."""
     certain = [*probabilities, *(text for text in others if not AMBIGUOUS.fullmatch(tidy(text)))]
-    found = (re.findall("[.,]", text) for text in certain)
-    return {marks[-1] for marks in found if marks and marks.count(marks[-1]) == 1}
+    lasts = ((text, max(".,", key=text.rfind)) for text in certain)
+    return {mark for text, mark in lasts if text.count(mark) == 1}
 
 
 def parse(text: str, decimal: str | None) -> float:
-    """`decimal` is the file's decimal mark, if known. Raises ValueError, with the reason."""
-    if re.fullmatch(r"\s*([$€£¥₹]\s*-|-\s*[$€£¥₹])\s*", text):  # Excel's accounting format
+    """The number in `text`, or a ValueError. `decimal` is the file's decimal mark, if known."""
+    if PLAIN.fullmatch(text) and not AMBIGUOUS.fullmatch(text):
+        return float(text.replace(",", "."))
+    if ACCOUNTING_ZERO.fullmatch(text):
         return 0.0
     text = tidy(text)
     if decimal is None and AMBIGUOUS.fullmatch(text):
@@ -41,8 +55,7 @@ def parse(text: str, decimal: str | None) -> float:
 
 
 def _plain(text: str, decimal: str | None) -> float:
-    for point, comma in (".,", ",."):
-        grouped = re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{comma}]\d{{3}})+([{point}]\d*)?", text)
-        if grouped and (decimal == point or not AMBIGUOUS.fullmatch(text)):
+    for (point, comma), grouped in IN_THOUSANDS.items():
+        if grouped.fullmatch(text) and (decimal == point or not AMBIGUOUS.fullmatch(text)):
             return float(text.replace(comma, "").replace(point, "."))
     return float(text.replace(",", ".").replace("_", "?"))  # Python would read 1_0 as ten

@@ -1,7 +1,6 @@
 """The one reader of users' tables: transitions, policies, logs, starting values and features."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -170,9 +169,9 @@ class Sheet:
     def _decimal_mark(self) -> str | None:
         """The point or the comma, if the table's numbers show which one they use."""
         texts: dict[str, list[str]] = {"probability": [], "number": []}
-        for name, column in self._columns.items():
-            with suppress(KeyError):
-                texts[self._wanted[name].kind] += [x for x in column.unique() if isinstance(x, str)]
+        for name, (_, values) in self._texts.items():
+            if (kind := self._wanted[name].kind) in texts:
+                texts[kind] += [x for x in values if isinstance(x, str)]
         marks = numerals.decimal_marks(texts["probability"], texts["number"])
         if not marks and self._cells.separator != ";" and "," not in "".join(texts["number"]):
             return "."
