@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
+import shlex
 import subprocess
 import sys
+import tomllib
 
 import pytest
 import torch
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
-from mcrl_torch.cli import exits
+from mcrl_torch.cli import exits, hints
 from mcrl_torch.cli.overrides import parse
 from tests import presets
 from tests.commands import ROOT, command_line, events, run, snapshot, summary
@@ -156,6 +159,22 @@ def test_the_wheel_runs_outside_the_checkout(tmp_path):
     path = json.loads((tmp_path / "job/job.json").read_text())["config"]["env"]["path"]
     assert path.endswith("site/mcrl_torch/conf/worlds/cliff.txt")
 
+    # The other commands need only their files and their entry points.
+    site = tmp_path / "site"
+    for folder, copy in (ROOT / "mcrl_torch", "mcrl_torch"), (ROOT / "conf", "mcrl_torch/conf"):
+        files = [x for x in folder.rglob("*.*") if "__pycache__" not in x.parts]
+        assert [x for x in files if not (site / copy / x.relative_to(folder)).exists()] == []
+    for script in ROOT.glob("scripts/*.py"):
+        imports_main = re.search(r"from \S+ import main", script.read_text())[0]
+        assert imports_main in (site / f"bin/mcrl-{script.stem}").read_text()
+
+
+@pytest.mark.parametrize("extra", ["playground", "joblib", "slurm"])
+def test_a_missing_extra_is_installed_as_the_project_declares_it(extra):
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    advice = shlex.split(hints.needs_extra("it", extra).partition("run:")[2])
+    assert advice == ["pip", "install", *project["optional-dependencies"][extra]]
+
 
 @pytest.mark.parametrize(
     "text, value",
@@ -176,7 +195,7 @@ def test_a_run_folder_serves_an_experiment_that_is_a_sweep(tmp_path):
 
 
 def test_a_different_sweep_changes_nothing_in_the_folder(tmp_path):
-    sweep = ["-m", "seed=0,9", *BRIEF, "hydra.sweep.dir=s"]
+    sweep = ["seed=0,9", "-m", *BRIEF, "hydra.sweep.dir=s"]  # -m may stand between keys
     run("train", *sweep, cwd=tmp_path)
     before = snapshot(tmp_path)
     assert "different run" in run("train", *sweep, "agent.lr=0.5", cwd=tmp_path, status=1).stderr

@@ -211,5 +211,5 @@ def test_without_the_extra_the_command_names_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "nicegui", None)
     monkeypatch.setattr(sys, "argv", ["explore"])
     monkeypatch.setattr(explore, "stop_on_ctrl_c", lambda _: None)
-    with pytest.raises(SystemExit, match=re.escape('pip install ".[playground]"')):
+    with pytest.raises(SystemExit, match=re.escape('pip install "nicegui')):
         explore.main()

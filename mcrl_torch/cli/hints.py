@@ -17,6 +17,11 @@ KEYS_FOR_FLAGS = {
     "train": ["agent.lr", "agent.gamma", "epsilon.start"],
     "minimize": ["optimizer.lr"],
 }
+EXTRAS = {  # as in pyproject.toml; a user who installed a wheel or a git URL has no such file
+    "playground": "nicegui>=4.2,<5",
+    "joblib": "hydra-joblib-launcher>=1.2,<1.3",
+    "slurm": "hydra-submitit-launcher>=1.2,<1.3",
+}
 
 
 def unknown_key(key: str, known: Collection[str] = ()) -> str:
@@ -44,9 +49,8 @@ def unknown_preset(group: str, name: str, known: Collection[str]) -> str:
 
 
 def needs_extra(what: str, extra: str) -> str:
-    """The message for `what`, which needs the optional packages that are named `extra`."""
-    command = f'pip install ".[{extra}]"'
-    return f"{what} needs the extra `{extra}`; in the project's folder, run: {command}"
+    """The message for `what`, which needs the optional package that is named `extra`."""
+    return f'{what} needs the extra `{extra}`; run: pip install "{EXTRAS[extra]}"'
 
 
 def refuse_wrong_syntax(words: Sequence[str], command: str) -> None:

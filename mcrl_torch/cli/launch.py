@@ -94,6 +94,8 @@ class Command:
 
     def _read_arguments(self) -> None:
         refuse_wrong_syntax(sys.argv[1:], self.name)
+        # Hydra refuses a flag between two keys, so -m goes first.
+        sys.argv[1:] = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
         groups = [path.name for path in CONF.iterdir() if path.is_dir()]
         brings_own = re.search(r"_target_=|(^| )(-cd|--config-dir)\b", " ".join(sys.argv[1:]))
         for i, argument in enumerate(sys.argv[1:], 1):
