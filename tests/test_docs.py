@@ -1,51 +1,114 @@
-"""The manual's commands and examples run, and its links and lists are whole."""
+"""The manual's examples run and print what it shows, and its links and lists are whole.
 
-import os
+| Block | How it is tested |
+|---|---|
+| under a line like "`name.py`:" | It is written to that file, for the page's examples to use. |
+| `bash` | Each line is run, apart from those in `NOT_RUN`. |
+| `python` | It is run, after the page's earlier blocks. |
+| `text` | It is in the output of the block before it. `...` stands for any text. |
+| `py` | It is a quotation from a source file that the page links to. |
+"""
+
+import doctest
 import re
 import shlex
+from importlib.util import find_spec
 
 import pytest
 
+from mcrl_torch.cli.launch import CONF
 from tests import presets
 from tests.commands import ROOT, run
+from tests.manual import PAGES, blocks, texts
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-FILE = re.compile(r"^`([\w/.]+\.\w+)`:\n\n```\w*\n(.*?)^```", re.M | re.S)
-
-
-def blocks(text, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", FILE.sub("", text), re.M | re.S)
-
-
-def commands(text):
-    lines = (line for block in blocks(text, "bash") for line in block.splitlines())
-    return [shlex.split(line, comments=True) for line in lines if "python scripts/" in line]
+# These install something, or run until they are stopped.
+NOT_RUN = ("make ", "pip ", "python3 -m venv ", ".venv/bin/pip ", "source ", "tensorboard ")
+SHOWN_IN_A_BROWSER = ROOT / "docs/playground.md"  # test_playground_pages.py checks its text blocks
+SMALL = {  # for a command whose output is not shown; other tests check what is learned
+    "train": ["num_seeds=2", "phases=1", "episodes_per_phase=20"],
+    "evaluate": ["logs=3"],
+}
 
 
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if commands(page.read_text()) or blocks(page.read_text(), "python")],
-    ids=lambda page: page.stem,
-)
-def test_examples(page, tmp_path, monkeypatch):
-    """A block under a line like "`name.py`:" is a file that the page's examples may use."""
-    text = page.read_text()
-    for name, content in FILE.findall(text):
+def made_small(script, arguments):
+    typed = {each.partition("=")[0] for each in arguments}
+    if typed & {"resume", "log"}:
+        return arguments
+    if {"experiment=n_step_walk", "experiment=cliff_step_sizes"} & set(arguments):  # many jobs
+        arguments = [*arguments, "agent.lr=0.2,0.4"]
+    return arguments + [x for x in SMALL.get(script, []) if x.partition("=")[0] not in typed]
+
+
+def run_line(line, shown, folder):
+    """Run one command in `folder`, and return what it printed."""
+    words = shlex.split(line, comments=True)
+    has_path = words[0] == "PYTHONPATH=."
+    program, script, *arguments = words[has_path:]
+    assert program == "python", line
+    script = script.removeprefix("scripts/").removesuffix(".py")
+    if script == "explore":  # it serves until it is stopped; other tests use its pages
+        arguments.append("--help")
+    if not shown:
+        arguments = made_small(script, arguments)
+    with pytest.MonkeyPatch.context() as patch:
+        if has_path:
+            patch.syspath_prepend(folder)  # the forked command gets this process's path
+        done = run(script, *arguments, cwd=folder, status=int(shown.startswith("error:")))
+    assert done.stdout or shown
+    return done.stdout + done.stderr
+
+
+def shows(printed, shown):
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    return doctest.OutputChecker().check_output(f"... {shown} ...", f". {printed} .", flags)
+
+
+def examples(page):
+    """Each `bash` or `python` block, with the output that the page shows for it."""
+    found = []
+    for file, language, text in blocks(page):
+        if file or language == "py" or (language == "text" and page == SHOWN_IN_A_BROWSER):
+            continue
+        if language == "text":
+            found[-1][2] += f"... {text}" if found[-1][2] else text
+        else:
+            assert language in ("bash", "python"), f"nothing tests this block of {page}: {text}"
+            found.append([language, text, ""])
+    return found
+
+
+@pytest.mark.parametrize("page", [x for x in PAGES if blocks(x)], ids=lambda page: page.stem)
+def test_examples(page, tmp_path, monkeypatch, capsys):
+    for name, _, content in (each for each in blocks(page) if each.file):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
-    for words in commands(text):
-        env = os.environ | {"PYTHONPATH": "."} if words[0] == "PYTHONPATH=." else None
-        script, *arguments = words[2 if env else 1 :]
-        script = script.removeprefix("scripts/").removesuffix(".py")
-        if script == "explore":  # it serves until it is stopped; other tests use its pages
-            arguments.append("--help")
-        if script == "train" and not arguments[0].startswith("resume="):
-            arguments.append("num_seeds=2")  # other tests check what is learned
-            arguments += ["phases=1"] * ("phases=" not in " ".join(arguments))
-        assert run(script, *arguments, cwd=tmp_path, env=env).stdout
     monkeypatch.chdir(tmp_path)
-    monkeypatch.syspath_prepend(tmp_path)
-    exec("\n".join(blocks(text, "python")), {"__name__": "example"})
+    names = {"__name__": "example"}
+    for language, text, shown in examples(page):
+        if language == "bash":
+            lines = [line for line in text.splitlines() if not line.startswith(NOT_RUN)]
+            printed = "".join(run_line(line, shown, tmp_path) for line in lines)
+        elif "icu-sepsis" in text and not find_spec("icu_sepsis"):
+            continue  # an optional package
+        else:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.syspath_prepend(tmp_path)
+                exec(text, names)
+            printed = capsys.readouterr().out
+        assert shows(printed, shown), f"{text}printed:\n{printed}"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/lessons/*.md")), ids=lambda page: page.stem)
+def test_the_settings_to_try_exist(page):
+    """Each `KEY=VALUE` in a lesson's sentences names one of our keys or presets."""
+    configs = "".join(path.read_text() for path in CONF.rglob("*.yaml"))
+    keys = set(re.findall(r"(\w+):", configs))
+    for span in re.findall(r"(?<!`)`([^`\n]+)`", page.read_text()):
+        for key, values in re.findall(r"(?:^|(?<!,) )([a-z_.]+)=(\S+)", span):
+            if (CONF / key).is_dir():
+                assert set(values.split(",")) <= set(presets.names(key)), span
+            else:
+                assert set(key.split(".")) <= keys, span
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -64,7 +127,7 @@ def test_links(page):
 def test_quoted_code_is_in_the_source_that_the_page_links_to(page):
     text = page.read_text()
     linked = [(page.parent / path).read_text() for path in re.findall(r"\]\((\S+\.py)\)", text)]
-    assert [q for q in blocks(text, "py") if not any(q in source for source in linked)] == []
+    assert [q for q in texts(page, "py") if not any(q in source for source in linked)] == []
 
 
 def test_every_key_and_preset_is_in_the_manual():

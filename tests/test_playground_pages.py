@@ -10,7 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from mcrl_torch.pictures.canvas import WRONG
-from tests.commands import run
+from tests.commands import ROOT, run
+from tests.manual import texts
 from tests.playground_server import PATIENCE, click_cell, pick, playground, slide, wait_until_done
 
 expect.set_options(timeout=PATIENCE)
@@ -48,7 +49,8 @@ def test_the_learning_page(page, address):
     page.get_by_text("One episode").click()
     expect(page.locator(".step")).to_contain_text("Step 1 of")
     slide(page, "Step", 1)
-    expect(page.locator(".sums")).to_contain_text("= 0 + 0.001 * (-1 - 0) = -0.001")
+    for line in texts(ROOT / "docs/playground.md", "text")[0].splitlines():
+        expect(page.locator(".sums")).to_contain_text(line)
     expect(page.locator(".learned .here")).to_have_count(1)
     page.get_by_text("Next episode").click()
     expect(page.get_by_text("Episode 2 after phase 0")).to_be_visible()
@@ -82,6 +84,8 @@ def test_the_descent_page(page, address):
     message, verdict = page.locator(".message"), page.locator(".verdict")
     formula, start = page.get_by_label("Formula"), page.get_by_label("Start", exact=True)
     expect(verdict).to_contain_text("This is a local minimum")
+    for line in texts(ROOT / "docs/playground.md", "text")[1].splitlines():
+        expect(page.locator(".sums")).to_contain_text(line)
     page.get_by_label("Step forward").click()
     expect(page.locator(".sums")).to_contain_text("x = -3.2 - 0.1 * (-6.4) = -2.56")
 

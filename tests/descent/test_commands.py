@@ -192,17 +192,6 @@ def test_a_mistyped_key_is_refused_without_the_heavy_imports(tmp_path, script, k
     assert "did you mean" in log and "hydra" in imported and not {"torch", "matplotlib"} & imported
 
 
-def test_the_guide_to_adding_an_objective_works(tmp_path):
-    guide = (ROOT / "docs" / "descent.md").read_text().split("## Your own objective")[1]
-    for name, text in re.findall(r"`(\S+)`:\n\n```\w+\n(.*?)```", guide, re.DOTALL):
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_text(text)
-    arguments = re.search(r"`PYTHONPATH=\. python scripts/minimize\.py (.*?)`", guide)[1].split()
-    run("minimize", *arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "."})
-    end = summary(next((tmp_path / "outputs").iterdir()))
-    assert (end["status"], end["point"]) == ("minimum", pytest.approx({"x": 1, "y": 1}))
-
-
 def test_the_reference_names_every_key_and_preset():
     reference = (ROOT / "docs" / "descent.md").read_text()
     groups = ("objective", "optimizer", "problem", "distribution")
