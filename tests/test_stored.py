@@ -61,3 +61,31 @@ def test_a_stored_table_job_goes_on(tmp_path):
     assert torch.equal(after.metrics["return"][:2], before.metrics["return"])
     assert torch.equal(after.q.isinf(), before.q.isinf()) and not torch.equal(after.q, before.q)
     assert [event.step for event in events(folder).Scalars("regret")] == [100, 200, 300]
+
+
+FORMAT_2 = {
+    "control": JOBS["control"],
+    "reinforce": lambda: mc.Reinforce(num_states=6),
+    "prediction": JOBS["prediction"],
+    "table": lambda: mc.Retrace(0.9, num_states=3, num_actions=3),
+    "network": lambda: mc.NetworkQ(num_states=6, network=torch.nn.Linear),
+}
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_a_job_of_format_2_loads_reports_and_goes_on(name, tmp_path):
+    folder = shutil.copytree(STORED / "format2" / name, tmp_path / name)
+    before = mc.load_run(folder)
+    assert "Not ranked" not in terminal_report(load_jobs([folder]))
+    env = mc.TableEnv(STORED / "stock.csv") if name == "table" else mc.GridworldEnv([2, 3])
+    settings = SETTINGS | {"phases": 3, "q_history": name == "control"}
+    whole = mc.train(env, FORMAT_2[name](), **settings)
+    continued = mc.train(env, FORMAT_2[name](), folder=folder, resume=True, **settings)
+    assert torch.equal(continued.metrics["return"][:2], before.metrics["return"])
+    torch.testing.assert_close(
+        (continued.v, continued.q_history, continued.metrics),
+        (whole.v, whole.q_history, whole.metrics),
+        equal_nan=True,
+        rtol=1e-4,  # a network's last digits depend on the processor
+        atol=1e-5,
+    )
