@@ -5,13 +5,14 @@ from functools import partial
 import numpy as np
 
 import mcrl_torch as mc
-from benchmarks.commands import measure, train
+from benchmarks.commands import SCRIPTS, measure, train
 from benchmarks.timing import Row, best_seconds, seconds
 from mcrl_torch.envs.blackjack.model import blackjack_model
 
 SWEEP = ["-m", "epsilon.decay=0.9,0.1,0.0"]
 MANY = ["env=cliff", "agent=sarsa", "agent.lr=0.5", "epsilon.start=0.1", "epsilon.decay=1"]
 MANY += ["num_seeds=50000", "phases=1", "episodes_per_phase=100"]
+OTHER_COMMANDS = [["solve", "env=commute"], ["solve", "env=racetrack"], ["minimize"], ["estimate"]]
 
 
 def commands():
@@ -24,6 +25,9 @@ def commands():
         "`env=blackjack`": (partial(train, "env=blackjack"), "about 10 s"),
         "50,000 seeds of 100 Sarsa episodes on the cliff": (partial(train, *MANY), "at most 6"),
     }
+    for script, *arguments in OTHER_COMMANDS:
+        command = partial(measure, SCRIPTS / f"{script}.py", *arguments)
+        works[f"`{' '.join([script, *arguments])}`"] = command, ""
     importing = partial(measure, "-c", "import torch")
     torch, *times = best_seconds(importing, *(work for work, _ in works.values()), repeats=2)
     for (name, (_, target)), time in zip(works.items(), times, strict=True):
