@@ -16,6 +16,12 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def shorten(text: str, width: int) -> str:
+    """`text` on one line of at most `width` characters. It keeps its end, where names differ."""
+    end = width // 3
+    return printable(text if len(text) <= width else f"{text[: width - end - 1]}…{text[-end:]}")
+
+
 def literal(text: str) -> str:
     """`text` as Markdown that shows it as typed, with no link, image or markup."""
     markup = r"[\\`*\[\]<>&|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\."
@@ -48,7 +54,7 @@ def markdown_table(header: Sequence[str], rows: Rows) -> str:
 def progress_bar(name: str, total: int, unit: str, done: int = 0, show: bool = True) -> tqdm:
     """A bar that shows only on a terminal, and is removed at the end."""
     return tqdm(
-        desc=printable(name)[:40],
+        desc=shorten(name, 40),
         total=total,
         initial=done,
         unit=f" {unit}",

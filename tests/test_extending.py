@@ -12,7 +12,7 @@ import torch
 
 import mcrl_torch as mc
 from mcrl_torch.agents.review import cautions
-from mcrl_torch.reporting.report import terminal_report
+from mcrl_torch.reporting.report import Report
 from mcrl_torch.storage.jobs import load_jobs
 from mcrl_torch.training.api import _tell_once
 from tests.worlds import assert_mean, tabular
@@ -312,7 +312,7 @@ def test_seams_and_names(tmp_path):
     assert stored["x_count"].tolist() == [[0, 0, 0, 5 * 40]] * 2
     assert stored["tries"].tolist() == [[20]] * 2 and stored["phase"] == 2
     assert stored["table.phase"][:, 5, 2].tolist() == [40, 40]
-    assert "optimal return -2" in terminal_report(load_jobs([tmp_path]))
+    assert "optimal return -2" in str(Report(load_jobs([tmp_path])))
     for agent.bonus in (None, 3):
         agent.update(([1], [0], [0]))
         assert agent.q[0, 0] == 1 + (agent.bonus or 0)
@@ -371,7 +371,7 @@ def test_changed_code_goes_on_only_when_asked(tmp_path, monkeypatch):
     assert run(2).summary["notes"] == []
     Own.improve_policy = lambda self: None
     assert run(3, resume=True).summary["notes"] == ["The code was changed before phase 3."]
-    assert "changed before phase 3" in terminal_report(load_jobs([tmp_path]))
+    assert "changed before phase 3" in str(Report(load_jobs([tmp_path])))
 
 
 def test_overridden_methods_are_never_resumed(tmp_path):

@@ -150,3 +150,8 @@ def test_slips_in_python_get_advice():
         mc.train(mc.GridworldEnv(), mc.MCAgent)
     with pytest.raises(mc.UserError, match="use torch's functions"):
         mc.GradientDescent(lambda x: np.sin(x), 1.0)
+
+
+def test_long_names_that_differ_at_their_ends_stay_different():
+    names = [shorten(f"intensive care\nward, bed {n}", 16) for n in (1, 2)]
+    assert names == ["intensive …bed 1", "intensive …bed 2"] and shorten("ward", 4) == "ward"

@@ -8,7 +8,7 @@ from scipy import stats
 
 from mcrl_torch.cli.naming import slug
 from mcrl_torch.reporting.curves import study_figure
-from mcrl_torch.reporting.report import terminal_report, write_report
+from mcrl_torch.reporting.report import Report
 from mcrl_torch.reporting.statistics import differ, mean_and_half_width
 from mcrl_torch.reporting.study import comparable_groups
 from mcrl_torch.storage.jobs import load_jobs
@@ -101,13 +101,13 @@ def test_only_comparable_finished_jobs_are_ranked(study):
     jobs = load_jobs([study])
     groups = [[job.name for job in group] for group in comparable_groups(jobs)]
     assert sorted(groups) == [["alone"], ["impatient"], ["slow", "hasty", "killed"]]
-    text = terminal_report(jobs)
+    text = str(Report(jobs))
     assert "killed: incomplete: 2 of 3 phases" in text and "damaged: unreadable" in text
     assert "±" not in next(line for line in text.splitlines() if line.startswith("alone"))
 
 
 def test_report_files(study, tmp_path):
-    write_report(load_jobs([study]), tmp_path, ["png", "pdf", "csv", "md"])
+    Report(load_jobs([study])).write(tmp_path, ["png", "pdf", "csv", "md"])
     assert (tmp_path / "report.pdf").read_bytes().startswith(b"%PDF")
     with open(tmp_path / "report.csv", encoding="utf-8-sig") as file:
         rows = {row["job"]: row for row in csv.DictReader(file)}

@@ -10,7 +10,7 @@ import pytest
 import torch
 
 import mcrl_torch as mc
-from mcrl_torch.reporting.report import terminal_report
+from mcrl_torch.reporting.report import Report
 from mcrl_torch.storage.jobs import load_jobs
 from tests.commands import ROOT, events, run
 
@@ -32,7 +32,7 @@ def test_a_stored_job_loads_and_reports(name):
     folder = STORED / "format1" / name
     result, stored = mc.load_run(folder), torch.load(folder / "checkpoint.pt", weights_only=True)
     assert torch.equal(result.policy, stored["policy"]) and result.summary["episodes"] == 400
-    assert "return" in (text := terminal_report(load_jobs([folder]))) and "Not ranked" not in text
+    assert "return" in (text := str(Report(load_jobs([folder])))) and "Not ranked" not in text
 
 
 @pytest.mark.parametrize("name", JOBS)
@@ -76,7 +76,7 @@ FORMAT_2 = {
 def test_a_job_of_format_2_loads_reports_and_goes_on(name, tmp_path):
     folder = shutil.copytree(STORED / "format2" / name, tmp_path / name)
     before = mc.load_run(folder)
-    assert "Not ranked" not in terminal_report(load_jobs([folder]))
+    assert "Not ranked" not in str(Report(load_jobs([folder])))
     env = mc.TableEnv(STORED / "stock.csv") if name == "table" else mc.GridworldEnv([2, 3])
     settings = SETTINGS | {"phases": 3, "q_history": name == "control"}
     whole = mc.train(env, FORMAT_2[name](), **settings)

@@ -33,7 +33,7 @@ def main() -> None:
 
 def report(folders: list[Path], out: Path | None, keys: list[str]) -> None:
     """Print and write the report. `keys`, as in report.rank_by=area, win over the jobs' own."""
-    from mcrl_torch.reporting.report import terminal_report, write_report
+    from mcrl_torch.reporting.report import Report
     from mcrl_torch.storage.jobs import load_jobs
 
     if len(folders) == 1 and (command := _other_command(folders[0])):
@@ -46,11 +46,12 @@ def report(folders: list[Path], out: Path | None, keys: list[str]) -> None:
     jobs, changes = load_jobs(folders), _style_changes(keys)
     for job in (job for job in jobs if job.record):
         job.record["config"].setdefault("report", {}).update(changes)
-    print(f"{terminal_report(jobs)}\n", flush=True)
+    study = Report(jobs)
+    print(f"{study}\n", flush=True)
     if not any(job.metrics for job in jobs):
         raise UserError("no training job there has finished a phase")
     out = out or (folders[0] if len(folders) == 1 else _new_folder())
-    print_reports(write_report(jobs, out, ["html", "png", "pdf", "csv", "md"]))
+    print_reports(study.write(out, ["html", "png", "pdf", "csv", "md"]))
 
 
 def _other_command(folder: Path) -> str | None:

@@ -59,13 +59,13 @@ def run_job(job: JobFolder) -> float:
 def summarise(folder: Path) -> None:
     """Print and write the report of the sweep in `folder`."""
     from mcrl_torch.cli.outcomes import print_places
-    from mcrl_torch.reporting.report import terminal_report, write_report
+    from mcrl_torch.reporting.report import Report
     from mcrl_torch.storage.jobs import load_jobs
 
     if find_jobs(folder):
-        jobs = load_jobs([folder])
-        paths = write_report(jobs, folder, ["html", "png", "md"])
-        print(f"\n{terminal_report(jobs)}\n")
+        report = Report(load_jobs([folder]))
+        paths = report.write(folder, ["html", "png", "md"])
+        print(f"\n{report}\n")
         print_places(folder, paths)
 
 
@@ -100,7 +100,7 @@ def _show(recorder: "Recorder") -> None:
     from mcrl_torch.cli.outcomes import print_places
     from mcrl_torch.envs.table import TableEnv
     from mcrl_torch.reporting.policy_listing import policy_listing
-    from mcrl_torch.reporting.report import terminal_report
+    from mcrl_torch.reporting.report import Report
     from mcrl_torch.text import terminal_table
 
     run, job = recorder.run, recorder.job()
@@ -108,5 +108,5 @@ def _show(recorder: "Recorder") -> None:
         header, rows = policy_listing(run.env.layout, recorder.snapshot(), SHOWN_STATES + 1)
         more = f"\n... the rest are in {POLICY}" if len(rows) > SHOWN_STATES else ""
         print(f"\nSeed {run.settings.seed}\n\n{terminal_table(header, rows[:SHOWN_STATES])}{more}")
-    print(f"\n{terminal_report([replace(job, name='')])}\n")
+    print(f"\n{Report([replace(job, name='')])}\n")
     print_places(job.path)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy import ndarray
 
 from mcrl_torch.envs.layout import Grid, Layout, Move, Track
-from mcrl_torch.text import printable
+from mcrl_torch.text import printable, shorten
 
 FILL = {"#": "#404040", "G": "#b8e0b8", "C": "#c9b29b", "H": "#9ec5e0", "S": "#fff2b3"}
 AGENT, TABLE = "#0072b2", "#17603a"
@@ -46,7 +46,7 @@ def as_picture(layout: Layout, state: int, hands: Hands | None, caption: str) ->
         side = max(1, min(90, 720 // nx, 540 // ny))
         size, paint = (nx * side, ny * side), lambda pen: _draw_grid(pen, layout, state, side)
     else:
-        name = printable(layout.state_name(state))[:30]
+        name = shorten(layout.state_name(state), 30)
         size, paint = (WIDTH, 90), lambda pen: _write(pen, WIDTH / 2, 45, name, 22)
     # A video needs an even width and height.
     width, height = (x + x % 2 for x in (max(size[0], WIDTH), size[1] + CAPTION))

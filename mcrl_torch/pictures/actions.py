@@ -18,7 +18,7 @@ from mcrl_torch.pictures.canvas import UNLEARNED, WRONG, Backdrop, new_figure
 from mcrl_torch.pictures.grids import draw_cells
 from mcrl_torch.pictures.lettering import short, write
 from mcrl_torch.pictures.snapshot import Snapshot
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 MAX_SIDE = 13  # cells of a grid. A larger grid is shown as a table.
 MAX_ROWS, MAX_COLUMNS, MAX_LETTERS = 14, 6, 14  # of a table
@@ -82,9 +82,11 @@ def _table_painter(layout: Layout) -> Callable[[Snapshot], bytes]:
         row, column = np.nonzero(shot.q[states[:, None], order] > -np.inf)
         pairs, centres = (states[row], order[row, column]), column + 1j * row
         ax, backdrop = board(max(1, len(states)), 1 + int(column.max(initial=0)))
-        names = [_name(layout.action_name(*pair)) for pair in zip(*pairs, strict=True)]
+        names = [
+            shorten(layout.action_name(*pair), MAX_LETTERS) for pair in zip(*pairs, strict=True)
+        ]
         artists = _patches(ax, shot, pairs, centres[:, None] + BOX, centres, names, 8)
-        names = [_name(layout.state_name(state)) for state in states.tolist()]
+        names = [shorten(layout.state_name(state), MAX_LETTERS) for state in states.tolist()]
         artists.append(write(ax, [(-1, y) for y in range(len(states))], names, 9, "black"))
         about = shot.caption
         if len(states) < shot.states.sum():
@@ -162,10 +164,6 @@ def _key(shot: Snapshot) -> str:
 def _count(n: int) -> str:
     size, letter = (1e6, "M") if n >= 999_500 else (1e3, "k") if n >= 1000 else (1, "")
     return f"\N{MULTIPLICATION SIGN}{n / size:.{2 if size > 1 and n < 10 * size else 3}g}{letter}"
-
-
-def _name(name: str) -> str:
-    return printable(name if len(name) <= MAX_LETTERS else f"{name[: MAX_LETTERS - 1]}…")
 
 
 def _xy(points: ndarray) -> Any:

@@ -14,7 +14,7 @@ from numpy import ndarray
 from mcrl_torch.envs.layout import OnAxes
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, WRONG, new_figure, png, tidy
 from mcrl_torch.pictures.snapshot import Snapshot
-from mcrl_torch.text import printable
+from mcrl_torch.text import printable, shorten
 
 MAX_NAMES = 20  # of actions along an axis
 
@@ -155,7 +155,7 @@ def _action_scale(layout: OnAxes) -> tuple[ndarray, list[str]]:
     actions = list(layout.actions or ())
     if all(isinstance(action, Real) for action in actions):
         return np.array(actions, dtype=float), []
-    names = [printable(str(action))[:12] for action in actions]
+    names = [shorten(str(action), 12) for action in actions]
     return np.arange(len(actions)), names if len(names) <= MAX_NAMES else []
 
 

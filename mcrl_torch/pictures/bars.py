@@ -7,7 +7,7 @@ import numpy as np
 from mcrl_torch.envs.layout import Layout
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, new_figure, png, tidy
 from mcrl_torch.pictures.snapshot import Snapshot
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 MAX_BARS, MAX_LETTERS = 40, 32
 
@@ -19,8 +19,8 @@ def bar_painter(layout: Layout) -> Callable[[Snapshot], dict[str, bytes]]:
         actions = (
             layout.action_name(state, a) for a in np.flatnonzero(shot.policy[state]).tolist()
         )
-        text = printable(f"{layout.state_name(state)[: MAX_LETTERS // 2]}: {' or '.join(actions)}")
-        return text if len(text) <= MAX_LETTERS else text[: MAX_LETTERS - 3] + "..."
+        name = shorten(layout.state_name(state), MAX_LETTERS // 2)
+        return shorten(f"{name}: {' or '.join(actions)}", MAX_LETTERS)
 
     def paint(shot: Snapshot) -> dict[str, bytes]:
         states = np.flatnonzero(shot.states)

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, WRONG, new_figure, tidy
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 HUGE = 1e100  # Matplotlib's own arithmetic overflows near the largest float
 PALETTE = [*COLOURS[:2], *COLOURS[3:6], "#f0e442", COLOURS[2], "#785ef0", "#8c564b"]
@@ -47,7 +47,7 @@ def progress(
 ) -> Figure:
     """f, the gradient norm and each coordinate of `points` [steps, variables], step by step."""
     figure = new_figure(11, 3.4, left=0.07, right=0.92, bottom=0.15, top=0.8, wspace=0.3)
-    figure.suptitle(shorten(title), **AS_TYPED)
+    figure.suptitle(shorten(title, 70), **AS_TYPED)
     left, middle, right = axes = figure.subplots(1, 3)
     style = {"marker": "." if len(values) < 50 else ""}
     left.plot(_squashed(left, values), color=COLOURS[0], **style)
@@ -134,11 +134,6 @@ def basins(frame: Frame, labels: np.ndarray, regions: Sequence[Region]) -> Figur
     ax.imshow(picture, origin="lower", extent=extent, aspect="auto", interpolation="nearest")
     ax.legend(handles=legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=9)
     return figure
-
-
-def shorten(text: str, width: int = 70) -> str:
-    """`text` on one line of at most `width` characters."""
-    return printable(text if len(text) <= width else f"{text[: width - 3]}...")
 
 
 def exponents(values: np.ndarray) -> np.ndarray:

@@ -5,7 +5,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, new_figure, tidy
-from mcrl_torch.pictures.descent import exponents, label_exponents, shorten
+from mcrl_torch.pictures.descent import exponents, label_exponents
+from mcrl_torch.text import shorten
 
 
 def running_mean(

@@ -20,7 +20,7 @@ from mcrl_torch.envs.layout import Grid, Lap, Track
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, UNLEARNED, WRONG, Backdrop, new_figure
 from mcrl_torch.pictures.lettering import short, write
 from mcrl_torch.pictures.snapshot import Snapshot
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 MAX_NUMBERS, MAX_ARROWS = 14, 50  # cells along a side, beyond which they are too small to read
 ARROW = np.array([0.03j, 0.24 + 0.03j, 0.24 + 0.11j, 0.44, 0.24 - 0.11j, 0.24 - 0.03j, -0.03j])
@@ -224,7 +224,7 @@ def _arrows(ax: Axes, grid: Grid, taken: ndarray, wrong: ndarray) -> list[Artist
     shapes = PolyCollection([*np.dstack([points.real, points.imag])], facecolors=colours, zorder=3)
     words = defaultdict(list)
     for i in np.flatnonzero(turn == 0):
-        words[x[i], y[i]].append(printable(grid.action_name(state[i], action[i]))[:9])
+        words[x[i], y[i]].append(shorten(grid.action_name(state[i], action[i]), 9))
     look = {"ha": "center", "va": "center", "fontsize": min(8, 90 / max(grid.cells.shape))}
     texts = [ax.text(*at, "\n".join(each[:3]), **look | AS_TYPED) for at, each in words.items()]
     return [_tint(ax, grid, wrong, 0.15), ax.add_collection(shapes, autolim=False), *texts]

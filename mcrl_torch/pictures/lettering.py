@@ -37,7 +37,8 @@ def write(ax: Axes, places: Any, texts: Sequence[str], size: float, colour: Any)
 
 def short(value: float) -> str:
     """A number with about three digits: 0.125, -2.50, -17.3, -1000."""
-    decimals = sum(abs(round(value, 3)) < limit for limit in (1, 10, 100))
+    size = abs(round(float(value), 3))
+    decimals = sum(size < limit for limit in (1, 10, 100))
     return f"{value + 0.0:.{decimals}f}" if abs(value) < 1e5 else f"{value:.0e}"
 
 

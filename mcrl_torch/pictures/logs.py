@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, WRONG, new_figure, tidy
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 OURS, OTHERS = COLOURS[0], "#777777"
 SHOWN_LOGS = 200
@@ -46,7 +46,7 @@ def estimates(
 def calibration(title: str, truth: float, confidence: float, trials: Any, scores: Any) -> Figure:
     """Each estimator's errors, and how often its interval covers. The tables are DataFrames."""
     figure = new_figure(11, 4.4, left=0.17, right=0.98, bottom=0.13, top=0.84, wspace=0.08)
-    figure.suptitle(printable(f"{title[:100]}: the exact value is {truth:.4g}"), **AS_TYPED)
+    figure.suptitle(f"{shorten(title, 100)}: the exact value is {truth:.4g}", **AS_TYPED)
     left, right = (tidy(ax) for ax in figure.subplots(1, 2, width_ratios=[3, 2], sharey=True))
     reach = 1.5 * np.nanquantile((trials.value - truth).abs(), 0.95) or 1
     left.set_xlim(-reach, 1.5 * reach)

@@ -13,7 +13,7 @@ from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, new_figure, png, tidy
 from mcrl_torch.pictures.cards import card_painter
 from mcrl_torch.pictures.grids import grid_painter
 from mcrl_torch.pictures.snapshot import Snapshot
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 Painter = Callable[[Snapshot], dict[str, bytes]]  # each picture's name, and its PNG
 MAX_POINTS, MAX_NAMES = 5000, 12
@@ -55,7 +55,7 @@ def _scatter_painter(layout: Layout) -> Painter:
         for label in ax.texts:
             label.remove()
         for state, place in zip(states, x, strict=True) if len(states) <= MAX_NAMES else ():
-            name = printable(layout.state_name(int(state)))[:16]
+            name = shorten(layout.state_name(int(state)), 16)
             ax.annotate(f" {name}", (place, shot.v[state]), fontsize=8, va="top", **AS_TYPED)
         ax.margins(0.12)
         ax.relim()

@@ -9,7 +9,7 @@ from numpy import ndarray
 
 from mcrl_torch.envs.layout import Layout
 from mcrl_torch.pictures.canvas import AS_TYPED, COLOURS, new_figure, png, tidy
-from mcrl_torch.text import printable
+from mcrl_torch.text import shorten
 
 MAX_SEEDS = 8
 
@@ -69,4 +69,4 @@ def _plane(ax: Axes, path: QPath, layout: Layout, state: int) -> None:
 
 def _name(layout: Layout, state: int, action: int) -> str:
     names = layout.state_name(int(state)), layout.action_name(int(state), int(action))
-    return "Q({}, {})".format(*(printable(name)[:16] for name in names))
+    return "Q({}, {})".format(*(shorten(name, 16) for name in names))

@@ -18,6 +18,7 @@ from mcrl_torch.reporting.parameters import heat_map, score_against, swept_key, 
 from mcrl_torch.reporting.statistics import mean_and_half_width
 from mcrl_torch.reporting.study import Style, axis_of, describe, style_of
 from mcrl_torch.storage.jobs import Job
+from mcrl_torch.text import shorten
 
 MAX_LINES, MAX_GROUPS, MAX_PICTURES = 10, 6, 4
 WIDTH = 12.0  # inches
@@ -88,9 +89,9 @@ def _shown(group: list[Job]) -> tuple[list[Job], str]:
 
 
 def _legend_entry(rank: int, job: Job) -> str:
-    """A long name loses its end. Its rank still finds it in the table."""
+    """A long name is shortened, so its rank is added, to find it in the table."""
     name = job_label(job)
-    name = name if len(name) <= 45 else f"{name[:36]}... (rank {rank})"
+    name = name if len(name) <= 45 else f"{shorten(name, 38)} (rank {rank})"
     return f"{name} (incomplete)" if job.problem else name
 
 
@@ -150,5 +151,5 @@ def _gallery(row: Any, jobs: list[Job], pictures: list[Image.Image]) -> None:
     axes = row.subplots(1, len(jobs), squeeze=False, gridspec_kw=margins)[0]
     for ax, job, picture in zip(axes, jobs, pictures, strict=True):
         ax.imshow(picture)
-        ax.set_title(job_label(job)[:45], fontsize=10, fontweight="bold", y=1, **AS_TYPED)
+        ax.set_title(shorten(job_label(job), 45), fontsize=10, fontweight="bold", y=1, **AS_TYPED)
         ax.set_axis_off()

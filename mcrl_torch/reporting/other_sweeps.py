@@ -14,7 +14,7 @@ from mcrl_torch.reporting.lines import add_legend, legend_width, looks
 from mcrl_torch.storage.events import read_images
 from mcrl_torch.storage.files import read_json
 from mcrl_torch.storage.folder import PATH_STOPS
-from mcrl_torch.text import Rows, printable
+from mcrl_torch.text import Rows, shorten
 
 
 def sweep_handout(header: Sequence[str], rows: Rows, jobs: dict[Path, str]) -> str:
@@ -38,7 +38,7 @@ def _reel(name: str, folder: Path, stops: dict[str, Any] | None) -> Reel:
 
 def _curves(stops: dict[str, dict[str, Any]]) -> bytes:
     names = [*stops][:MAX_LINES]
-    labels = [printable(name)[:45] for name in names]
+    labels = [shorten(name, 45) for name in names]
     runs, styles = [_columns(stops[name])[:3] for name in names], looks([""] * len(names))
     figure, lines = compared(runs, styles, right=0.99 - legend_width(labels))
     add_legend(

@@ -27,6 +27,7 @@ from mcrl_torch.reporting.study import (
     style_of,
 )
 from mcrl_torch.storage.jobs import Job
+from mcrl_torch.text import shorten
 
 MAX_LINES = 12
 
@@ -89,8 +90,8 @@ def heat_map(row: Any, jobs: list[Job], keys: list[str]) -> None:
     ax = row.subplots(gridspec_kw={"left": 0.2, "right": 0.85, "top": 0.9, "bottom": 0.16})
     colours = "YlOrRd" if is_lower_better(metric) else "YlOrRd_r"
     row.colorbar(ax.imshow(means, aspect="auto", cmap=colours), ax=ax)
-    ax.set_yticks(range(len(ys)), [y[:22] for y in ys], fontsize=8, **AS_TYPED)
-    ax.set_xticks(range(len(xs)), [x[:22] for x in xs], fontsize=8, **AS_TYPED)
+    ax.set_yticks(range(len(ys)), [shorten(y, 22) for y in ys], fontsize=8, **AS_TYPED)
+    ax.set_xticks(range(len(xs)), [shorten(x, 22) for x in xs], fontsize=8, **AS_TYPED)
     ax.set(ylabel=key_label(keys[0]), xlabel=key_label(keys[1]))
     ax.set_title(_score_title(jobs[0], metric), fontsize=10, **AS_TYPED)
     box = {"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 1}

@@ -27,10 +27,16 @@ LEGEND = (
 )
 
 
-def ranking(jobs: list[Job]) -> tuple[list[str], list[list[Any]]]:
-    """For reading. `jobs` are finished, and sorted best first."""
+def ranks_beaten(jobs: list[Job]) -> list[str]:
+    """The ranks that each job beats, such as "2, 4-6". `jobs` are finished, and best first."""
+    clear = np.triu(differ([scores(job) for job in jobs]))
+    return [_spans(np.flatnonzero(row) + 1) for row in clear]
+
+
+def ranking(jobs: list[Job], beats: list[str]) -> tuple[list[str], list[list[Any]]]:
+    """A header and rows, for reading. `beats` is from `ranks_beaten`."""
     rows, budgets = [], {(job.budget, job.unit) for job in jobs}
-    for job, rank, beaten in zip(jobs, *_ranks(jobs), strict=True):
+    for rank, (job, beaten) in enumerate(zip(jobs, beats, strict=True), 1):
         row: dict[str, Any] = {"rank": rank, "job": job.name}
         if len(budgets) > 1:
             row["budget"] = f"{job.budget:,} {job.unit}"
@@ -66,10 +72,10 @@ def score_cell(job: Job) -> str:
     return _interval(*mean_and_half_width(scores(job)))
 
 
-def records(jobs: list[Job]) -> list[dict[str, Any]]:
+def records(jobs: list[Job], beats: list[str]) -> list[dict[str, Any]]:
     """For a spreadsheet: every mean with the ends of its interval, at full precision."""
     rows = []
-    for job, rank, beaten in zip(jobs, *_ranks(jobs), strict=True):
+    for rank, (job, beaten) in enumerate(zip(jobs, beats, strict=True), 1):
         row = {"rank": rank, "job": job.name, "status": "finished", **job.record["varied"]}
         row |= {
             "seeds": job.final("seed").size,
@@ -83,11 +89,6 @@ def records(jobs: list[Job]) -> list[dict[str, Any]]:
             row |= {metric: mean, f"{metric}_low": ends[0], f"{metric}_high": ends[1]}
         rows.append(row)
     return rows
-
-
-def _ranks(jobs: list[Job]) -> tuple[range, list[str]]:
-    clear = np.triu(differ([scores(job) for job in jobs]))
-    return range(1, len(jobs) + 1), [_spans(np.flatnonzero(row) + 1) for row in clear]
 
 
 def _spans(numbers: ndarray) -> str:

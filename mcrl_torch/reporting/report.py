@@ -13,7 +13,7 @@ from mcrl_torch.pictures.canvas import png
 from mcrl_torch.reporting.best_settings import HEADING, best_settings
 from mcrl_torch.reporting.curves import study_figure
 from mcrl_torch.reporting.handout import handout, html_table, paragraph
-from mcrl_torch.reporting.ranking import LEGEND, ranking, records
+from mcrl_torch.reporting.ranking import LEGEND, ranking, ranks_beaten, records
 from mcrl_torch.reporting.reels import reel_of
 from mcrl_torch.reporting.study import comparable_groups, describe, style_of
 from mcrl_torch.storage.files import csv_text, write_atomically
@@ -21,56 +21,66 @@ from mcrl_torch.storage.jobs import Job
 from mcrl_torch.text import literal, markdown_table, printable, terminal_table
 
 
-def write_report(jobs: list[Job], folder: Path, kinds: Collection[str]) -> list[Path]:
-    """Write report.KIND for each of `kinds`: png, pdf, csv, md, html."""
-    groups = comparable_groups(jobs)
-    figure = study_figure(groups) if groups else None
-    picture = cache(lambda: png(figure) if figure else None)
-    makers: dict[str, Callable[[], Any]] = {
-        "md": lambda: _markdown(jobs, with_figure=figure is not None),
-        "csv": lambda: _csv(jobs).encode("utf-8-sig"),
-        "html": lambda: _html(jobs, groups, picture()),
-    }
-    if figure:
-        makers |= {"png": picture, "pdf": lambda: _pdf(figure)}
-    paths = {kind: folder / f"report.{kind}" for kind in kinds if kind in makers}
-    for kind, path in paths.items():
-        write_atomically(path, makers[kind]())
-    return list(paths.values())
+class Report:
+    """The report of `jobs`. They are ranked once, for all its forms."""
 
+    def __init__(self, jobs: list[Job]) -> None:
+        self.jobs = jobs
+        groups = comparable_groups(job for job in jobs if not job.problem)
+        self._ranked = [(group, ranks_beaten(group)) for group in groups]
 
-def terminal_report(jobs: list[Job]) -> str:
-    """The ranked tables of `jobs` and their notes, as plain text."""
-    return _text(jobs, printable, terminal_table)
+    def __str__(self) -> str:
+        """The ranked tables and their notes, for a terminal."""
+        return self._text(printable, terminal_table)
 
+    def write(self, folder: Path, kinds: Collection[str]) -> list[Path]:
+        """Write report.KIND for each of `kinds`: png, pdf, csv, md, html. Returns their paths."""
+        groups = comparable_groups(self.jobs)  # a job that is not finished has curves too
+        figure = study_figure(groups) if groups else None
+        picture = cache(lambda: png(figure) if figure else None)
+        makers: dict[str, Callable[[], Any]] = {
+            "md": lambda: self._markdown(with_figure=figure is not None),
+            "csv": lambda: self._csv().encode("utf-8-sig"),
+            "html": lambda: self._html([job for group in groups for job in group], picture()),
+        }
+        if figure:
+            makers |= {"png": picture, "pdf": lambda: _pdf(figure)}
+        paths = {kind: folder / f"report.{kind}" for kind in kinds if kind in makers}
+        for kind, path in paths.items():
+            write_atomically(path, makers[kind]())
+        return list(paths.values())
 
-def _markdown(jobs: list[Job], with_figure: bool) -> str:
-    figure = "\n![Learning curves](report.png)\n" if with_figure else ""
-    return f"# Report\n\n{_text(jobs, literal, markdown_table)}\n{figure}"
+    def _markdown(self, with_figure: bool) -> str:
+        figure = "\n![Learning curves](report.png)\n" if with_figure else ""
+        return f"# Report\n\n{self._text(literal, markdown_table)}\n{figure}"
 
+    def _html(self, shown: list[Job], curves: bytes | None) -> str:
+        title = (style_of(shown[0]).title if shown else None) or "Report"
+        tables = self._text(paragraph, html_table)
+        return handout(title, tables, curves, map(reel_of, shown), "Phase")
 
-def _html(jobs: list[Job], groups: list[list[Job]], curves: bytes | None) -> str:
-    ranked = [job for group in groups for job in group]
-    title = (style_of(ranked[0]).title if ranked else None) or "Report"
-    return handout(title, _text(jobs, paragraph, html_table), curves, map(reel_of, ranked), "Phase")
+    def _text(self, plain: Callable[[str], str], table: Callable[..., str]) -> str:
+        parts = []
+        for group, beats in self._ranked:
+            parts += [plain(describe(group)), table(*ranking(group, beats)).rstrip()]
+            parts += map(plain, _notes(group))
+            if best := best_settings(group):
+                parts += [plain(HEADING), table(*best).rstrip()]
+        if any(len(group) > 1 for group, _ in self._ranked):
+            parts.append(plain(LEGEND))
+        if problems := [plain(f"- {job.name}: {job.problem}") for job in self.jobs if job.problem]:
+            parts += [plain("Not ranked:"), "\n".join(problems)]
+        return "\n\n".join(parts)
 
-
-def _text(jobs: list[Job], plain: Callable[[str], str], table: Callable[..., str]) -> str:
-    groups = comparable_groups(job for job in jobs if not job.problem)
-    parts = []
-    for group in groups:
-        parts += [
-            plain(describe(group)),
-            table(*ranking(group)).rstrip(),
-            *map(plain, _notes(group)),
+    def _csv(self) -> str:
+        rows = [
+            {"problem": describe(group), **row}
+            for group, beats in self._ranked
+            for row in records(group, beats)
         ]
-        if best := best_settings(group):
-            parts += [plain(HEADING), table(*best).rstrip()]
-    if any(len(group) > 1 for group in groups):
-        parts.append(plain(LEGEND))
-    if problems := [plain(f"- {job.name}: {job.problem}") for job in jobs if job.problem]:
-        parts += [plain("Not ranked:"), "\n".join(problems)]
-    return "\n\n".join(parts)
+        rows += [{"job": job.name, "status": job.problem} for job in self.jobs if job.problem]
+        header = list({name: None for row in rows for name in row})
+        return csv_text([header, *([row.get(name) for name in header] for row in rows)])
 
 
 def _notes(group: list[Job]) -> list[str]:
@@ -83,14 +93,6 @@ def _notes(group: list[Job]) -> list[str]:
         note if len(names) == len(group) else f"{'; '.join(names)}: {note}"
         for note, names in owners.items()
     ]
-
-
-def _csv(jobs: list[Job]) -> str:
-    groups = comparable_groups(job for job in jobs if not job.problem)
-    rows = [{"problem": describe(group), **row} for group in groups for row in records(group)]
-    rows += [{"job": job.name, "status": job.problem} for job in jobs if job.problem]
-    header = list({name: None for row in rows for name in row})
-    return csv_text([header, *([row.get(name) for name in header] for row in rows)])
 
 
 def _pdf(figure: Any) -> bytes:

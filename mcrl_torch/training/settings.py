@@ -56,6 +56,7 @@ class Settings(Checked):
 
     @property
     def seeds(self) -> range:
+        """The number of each seed."""
         return range(self.seed, self.seed + self.num_seeds)
 
     def step_sizes(self, lr: float) -> Iterator[float]:
