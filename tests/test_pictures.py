@@ -13,6 +13,7 @@ from mcrl_torch.envs.drawing import AGENT
 from mcrl_torch.pictures.actions import SHADES
 from mcrl_torch.pictures.canvas import UNLEARNED
 from mcrl_torch.storage.checkpoint import Learned
+from mcrl_torch.text import shorten
 
 
 def snapshot(result):

@@ -54,6 +54,7 @@ def test_the_forest():
 @pytest.mark.parametrize("block", [1, 1000])
 def test_playing_each_steps_policy_earns_the_start_return(gamma, block, monkeypatch):
     monkeypatch.setattr(induction, "BLOCK", block)
+    monkeypatch.setattr(induction, "HELD", block)
     for seed in range(40):
         env, timeout = random_problem(seed, 5, 3), 1 + seed * (seed % 4)
         best = mc.solve(env, gamma, timeout)

@@ -26,7 +26,7 @@ from mcrl_torch.exact.arrays import (
 from mcrl_torch.exact.planning import Best, Values
 from mcrl_torch.exact.ties import TIE, top
 
-BLOCK = 4_000_000  # actions that are held at once
+BLOCK, HELD = 4_000_000, 100_000_000  # the actions in a block, and in all that are held at once
 LAST_STEPS = 8  # ordinary ones after a series. They test the actions, and average out rounding
 
 
@@ -48,7 +48,7 @@ class Induction:
     """Solves `model` for `steps` steps.
 
     The actions of all steps might not fit in memory. So it keeps the stage at which each block of
-    steps begins, and works a block out again when it is asked for.
+    steps begins, and works out a block again if it is asked for and no longer held.
     """
 
     def __init__(self, model: Model, gamma: float, steps: int) -> None:
@@ -59,14 +59,13 @@ class Induction:
         v, size, next_v, next_size = np.zeros((4, states))
         self.last = Stage(v, size, model.offered.argmax(axis=1), next_v, next_size)
         self._stages: list[Stage] = []
-        self._steady: set[int] = set()  # the blocks in which no action changes
+        self._held: dict[int, ndarray] = {}  # some blocks' actions
+        self._dtype = np.min_scalar_type(model.offered.shape[1])
         firsts = range(0, steps, self._length)
         for number, _ in enumerate(with_progress(firsts, "solving", len(firsts))):
             self._stages.append(self.last.copy())
-            self._held = number, self._advance(self.last, self._length_of(number))
-            if (self._held[1] == self._stages[number].actions).all():
-                self._steady.add(number)
-            if len(self._held[1]) < self._length:
+            self._hold(number, self.last)
+            if len(self._held[number]) < self._length:
                 break  # nothing changes with more steps to go
 
     @property
@@ -92,7 +91,7 @@ class Induction:
         number, row = divmod(self.steps - 1 - t, self._length)
         if number >= len(self._stages) or row >= len(self._block(number)):
             return self.last.actions
-        return self._block(number)[row]
+        return self._block(number)[row].astype(int)
 
     def changes(self) -> Iterator[tuple[int, ndarray]]:
         """(t, the best actions from step t on), for t = 0 and each step at which they change."""
@@ -102,26 +101,28 @@ class Induction:
             first_step = self.steps - number * self._length - len(block)
             is_new = [(block[0] != current).any(), *(block[1:] != block[:-1]).any(axis=1)]
             for row in np.flatnonzero(is_new):
-                yield first_step + int(row), block[row]
+                yield first_step + int(row), block[row].astype(int)
             current = block[-1]
 
     def _block(self, number: int) -> ndarray:
-        if number in self._steady:
-            return _repeated(self._stages[number].actions, self._length_of(number))
-        if self._held[0] != number:
-            self._held = number, self._advance(self._stages[number].copy(), self._length_of(number))
-        return self._held[1]
+        if number not in self._held:
+            self._hold(number, self._stages[number].copy())
+        return self._held[number]
 
-    def _length_of(self, number: int) -> int:
-        return min(self._length, self.steps - number * self._length)
+    def _hold(self, number: int, stage: Stage) -> None:
+        """Move `stage` through a block, and hold its actions. The oldest block may be dropped."""
+        if self._held and (len(self._held) + 1) * self._length * len(stage.v) > HELD:
+            del self._held[next(iter(self._held))]
+        steps = min(self._length, self.steps - number * self._length)
+        self._held[number] = self._advance(stage, steps)
 
     def _advance(self, stage: Stage, steps: int) -> ndarray:
         """Move `stage` by `steps`. Returns their actions, [steps, S], up to where v settles."""
         if steps > 2 * LAST_STEPS and (later := self._by_series(stage, steps)):
             for array, new in zip(stage, later, strict=True):
                 array[:] = new
-            return _repeated(later.actions, steps)
-        block, at_once = np.empty((steps, len(stage.v)), np.int32), sweeps_per_call(self.model)
+            return np.broadcast_to(later.actions, (steps, len(stage.v)))
+        block, at_once = np.empty((steps, len(stage.v)), self._dtype), sweeps_per_call(self.model)
         for done in range(0, steps, at_once):
             if settled := self._step_back(stage, block[done : done + at_once]):
                 return block[: done + settled]
@@ -144,16 +145,12 @@ class Induction:
         later, series = stage.copy(), (ratio ** np.arange(1, steps - LAST_STEPS + 1)).sum()
         later.v[:] += series * change
         later.size[:] += series * (stage.size - stage.next_size)
-        chosen = np.empty((LAST_STEPS, len(change)), np.int32)
+        chosen = np.empty((LAST_STEPS, len(change)), self._dtype)
         done = self._step_back(later, chosen) or LAST_STEPS
         return later if (chosen[:done] == stage.actions).all() else None
 
     def _step_back(self, stage: Stage, chosen: ndarray) -> int:
         return compiled(_induct)(arrays_of(self.model), self.gamma, stage, chosen)
-
-
-def _repeated(actions: ndarray, steps: int) -> ndarray:
-    return np.broadcast_to(actions, (steps, len(actions)))  # this takes no memory
 
 
 def evaluate(model: Model, policy: ndarray, gamma: float, steps: int) -> Values:

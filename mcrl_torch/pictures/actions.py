@@ -82,9 +82,7 @@ def _table_painter(layout: Layout) -> Callable[[Snapshot], bytes]:
         row, column = np.nonzero(shot.q[states[:, None], order] > -np.inf)
         pairs, centres = (states[row], order[row, column]), column + 1j * row
         ax, backdrop = board(max(1, len(states)), 1 + int(column.max(initial=0)))
-        names = [
-            shorten(layout.action_name(*pair), MAX_LETTERS) for pair in zip(*pairs, strict=True)
-        ]
+        names = [shorten(name, MAX_LETTERS) for name in map(layout.action_name, *pairs)]
         artists = _patches(ax, shot, pairs, centres[:, None] + BOX, centres, names, 8)
         names = [shorten(layout.state_name(state), MAX_LETTERS) for state in states.tolist()]
         artists.append(write(ax, [(-1, y) for y in range(len(states))], names, 9, "black"))

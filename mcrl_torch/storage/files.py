@@ -16,6 +16,8 @@ import numpy as np
 
 from mcrl_torch.checks import UserError, plain
 
+FORMULA = re.compile(r"\s*[-+=@](?![\d.]*$)")  # how one begins. A number such as -1 is not one
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -88,6 +90,6 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
 
 def _inert(cell: Any) -> Any:
     """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
-    if isinstance(cell, str) and re.match(r"\s*[-+=@](?![\d.]*$)", cell):
+    if isinstance(cell, str) and FORMULA.match(cell):
         return "'" + cell
     return cell
