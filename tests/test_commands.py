@@ -184,6 +184,10 @@ def test_values_need_no_quotes(text, value):
     assert parse(f"key={text}").value() == value
 
 
+def test_a_file_with_no_key_is_explained(tmp_path):
+    assert "write KEY=VALUE" in run("solve", "My data.xlsx", cwd=tmp_path, status=1).stderr
+
+
 def test_a_jobs_folder_needs_no_quotes(tmp_path):
     (folder := tmp_path / "a=1,b=2").mkdir()
     assert parse(f"resume={folder}").value() == str(folder)

@@ -8,7 +8,7 @@ from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import OmegaConf
 from omegaconf.errors import MissingMandatoryValue
 
@@ -61,6 +61,8 @@ def normalised(argument: str, groups: Collection[str], own_classes: bool) -> str
 def explain(error: Exception) -> str:
     """Hydra's message on one line, without its advice to add a mistyped key with `+`."""
     text = str(error)
+    if isinstance(error, OverrideParseException) and "=" not in error.override:
+        return f"cannot read {brief(error.override)}: write KEY=VALUE; --help lists the keys"
     if isinstance(error, MissingMandatoryValue):
         return f"{error.full_key} needs a value"
     if match := re.search(r"Could not load 'hydra/launcher/(joblib|submitit)", text):
