@@ -21,8 +21,4 @@ hydra:
       With -m, a list of values such as KEY=1,2,3 runs one job for each.
       --hydra-help lists Hydra's own flags.
 
-      Presets:
-      ${mcrl.presets:}
-
-      Keys, with the presets chosen:
-      $CONFIG
+      ${mcrl.help:}

@@ -5,64 +5,35 @@ defaults:
   - env: null
   - _self_
 
-log: null
-policy: null
-gamma: ${agent.gamma}
-returns: null
-confidence: 0.95
-estimate_behaviour: false
-seed: 0
+log: null # a table of steps, with the columns episode, state, action, reward
+policy: null # a table with the columns state, action; or logged (the default), improved or uniform. With env: optimal (the default), or any policy that solve takes
+gamma: ${agent.gamma} # the discount, from 0 to 1; an env preset may choose it
+returns: null # [lowest,highest] possible return; null takes those in the log
+confidence: 0.95 # how often the interval should hold the true value
+estimate_behaviour: false # true ignores the log's column probability
+seed: 0 # chooses the random numbers
 
 # With a log.
-min_tries: 20
-columns: {}
-names: auto
-encoding: utf-8
-sheet: null
-policy_columns: {}
-policy_sheet: null
-policy_encoding: null
+min_tries: 20 # policy=improved uses only actions that were tried this often
+columns: {} # your own headings, as in columns.episode=Patient
+names: auto # or exact, or loose: whether a and A are two names or one
+encoding: utf-8 # how the log's text is stored
+sheet: null # which sheet of a workbook to read
+policy_columns: {} # as columns, for the policy file
+policy_sheet: null # as sheet, for the policy file
+policy_encoding: null # null is the same as encoding
 
 # With an environment in place of a log.
-behaviour: uniform
-explore: 0.0
-mix: 1.0
-episodes: 1000
-logs: 100
-timeout: null
+behaviour: uniform # with env: the policy that makes the logs
+explore: 0.0 # with env: the behaviour's chance of a random action
+mix: 1.0 # with env: the chance of following policy, and not behaviour
+episodes: 1000 # with env: the episodes in each log
+logs: 100 # with env: how many logs to record
+timeout: null # with env: the most steps in an episode; null is the environment's own limit
 
 hydra:
   help:
-    template: |
-      Usage: mcrl-evaluate [-m] log=FILE policy=FILE [KEY=VALUE ...]
-
+    header: |-
       Says what a policy would earn, from the logged episodes of another, and how sure that is.
-      With -m, a list of values such as policy=a.csv,b.csv runs one job for each.
-      --hydra-help lists Hydra's own flags.
-
-      log: null                  a table of steps, with the columns episode, state, action, reward
-      policy: logged             or improved, uniform, or a table with the columns state, action
-      gamma: ${gamma}
-      returns: null              [lowest,highest] possible return; null takes those in the log
-      confidence: 0.95
-      estimate_behaviour: false  true ignores the log's column probability
-      min_tries: 20              policy=improved uses only actions that were tried this often
-      seed: 0
-      columns: {}                your own headings, as in columns.episode=Patient
-      names: auto                or exact, or loose: whether a and A are two names or one
-      encoding: utf-8
-      sheet: null                which sheet of a workbook to read
-      policy_columns: {}
-      policy_sheet: null
-      policy_encoding: null      null is the same as encoding
-
-      With env in place of log, it records many logs and checks the answers against the exact value.
-
-      ${mcrl.presets:env}
-      policy: optimal            or any policy that mcrl-solve takes
-      behaviour: uniform         the policy that makes the logs
-      explore: 0.0               the behaviour's chance of a random action
-      mix: 1.0                   the chance of following policy; otherwise the target is the behaviour
-      episodes: 1000             in each log
-      logs: 100
-      timeout: null              steps; null is the environment's own limit
+      Give log=FILE and policy=FILE. Or give env in place of log: it then records many logs, and
+      checks the answers against the exact value.

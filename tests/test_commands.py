@@ -4,14 +4,17 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
 
 import pytest
 import torch
+import yaml
 from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
+from mcrl_torch.checks import flattened
 from mcrl_torch.cli import exits, hints
 from mcrl_torch.cli.overrides import parse
 from tests import presets
@@ -230,3 +233,35 @@ def test_a_windows_code_page_and_windows_quotes(tmp_path):
     assert (
         exits.command_line(words, windows=True) == r'"C:\My Python\python.exe" "resume=\"C:/a b\""'
     )
+
+
+@pytest.mark.parametrize("script", ["train", "solve", "evaluate", "minimize", "estimate"])
+def test_help_explains_each_key_of_the_command(script, tmp_path):
+    printed = run(script, "--help", cwd=tmp_path).stdout
+    config = yaml.safe_load((ROOT / f"conf/{script}.yaml").read_text())
+    keys = [key for key in flattened(config) if not key.startswith(("defaults", "hydra"))]
+    assert [key for key in keys if not re.search(rf"^{key}=\S+  +\S", printed, re.M)] == []
+    assert ("agent.lr=0.001" in printed) == (script == "train") and "${" not in printed
+
+
+def test_help_shows_the_presets_chosen(tmp_path):
+    printed = run(
+        "train", "env=table", "agent.lr=0.5", "report.title=a$b", "-h", cwd=tmp_path
+    ).stdout
+    assert re.search(r"^env.path=\?\?\? +a CSV file", printed, re.M) and "env.columns={}" in printed
+    assert re.search(r"^agent.lr=0.5 +the step size", printed, re.M) and "title=a$b" in printed
+
+
+def test_flags_may_stand_between_keys(tmp_path):
+    printed = run("train", "seed=3", "--cfg", "job", "phases=9", cwd=tmp_path).stdout
+    assert "seed: 3" in printed and "phases: 9" in printed
+
+
+@pytest.mark.skipif(bool(shutil.which("srun")), reason="this is a cluster")
+def test_slurm_is_refused_where_there_is_none(tmp_path):
+    done = run("train", "-m", "hydra/launcher=slurm", "seed=0,1", cwd=tmp_path, status=1)
+    assert "no SLURM" in done.stderr and not list(tmp_path.iterdir())
+
+
+def test_a_key_of_other_presets_names_those_that_need_it():
+    assert hints.unknown_key("env.path").endswith(": env=maze or env=table")

@@ -3,4 +3,4 @@ _target_: mcrl_torch.BatchTD
 gamma: 1.0
 init: zero
 on_timeout: bootstrap
-policy: uniform
+policy: uniform # the policy to evaluate: uniform, optimal, a file or a job's folder

@@ -11,4 +11,4 @@ ties: random
 explore: uniform
 improve: episode
 reset_on_improve: false
-target: played
+target: played # the policy that gives the next actions: played or greedy

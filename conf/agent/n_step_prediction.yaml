@@ -8,4 +8,4 @@ lr_power: 1.0
 init: zero
 on_timeout: bootstrap
 policy: uniform
-n: 4
+n: 4 # how many real rewards an update uses

@@ -10,9 +10,9 @@ lr_half_life: 400 # the step size halves in this many updates; null keeps it con
 updates_per_phase: 100
 features: null # null uses those of the environment; or one_hot, or a file
 on_timeout: bootstrap
-baseline: true
-normalise: true
+baseline: true # subtract V from each return, which makes updates less noisy
+normalise: true # divide each update by its usual size
 entropy: 1.0 # the starting weight of the bonus for a random policy
-entropy_half_life: 200
-discount_steps: false
+entropy_half_life: 200 # that weight halves in this many updates
+discount_steps: false # multiply the loss of step t by gamma^t
 measure_angle: false # between the estimated gradient and the true one

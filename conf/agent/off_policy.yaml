@@ -9,4 +9,4 @@ ties: random
 explore: uniform
 improve: episode
 reset_on_improve: false
-behaviour: epsilon_soft
+behaviour: epsilon_soft # the policy that is played; epsilon_soft follows the target, with some random actions

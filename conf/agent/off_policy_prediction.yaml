@@ -10,4 +10,4 @@ on_timeout: bootstrap
 policy: uniform
 visits: first
 behaviour: epsilon_soft
-sampling: weighted
+sampling: weighted # how importance weights are used, such as weighted or ordinary

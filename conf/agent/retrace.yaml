@@ -11,4 +11,4 @@ ties: random
 explore: uniform
 improve: episode
 reset_on_improve: false
-trace_decay: 0.8 # lambda
+trace_decay: 0.8

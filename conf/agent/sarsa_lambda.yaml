@@ -8,5 +8,5 @@ ties: random
 explore: uniform
 improve: episode
 reset_on_improve: false
-trace_decay: 0.8 # lambda
+trace_decay: 0.8
 traces: accumulating

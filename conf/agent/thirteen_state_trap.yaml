@@ -5,4 +5,4 @@ defaults:
 
 _target_: mcrl_torch.ThirteenStateTrap
 ties: first
-uniform_share: 0.0001
+uniform_share: 0.0001 # the chance that a start is chosen at random

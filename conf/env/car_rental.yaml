@@ -5,8 +5,8 @@ defaults:
 
 env:
   _target_: mcrl_torch.CarRentalEnv
-  max_cars: 20
-  max_move: 5
+  max_cars: 20 # at each of the two places
+  max_move: 5 # the most cars that can be moved in a night
 
 agent:
   gamma: 0.9

@@ -5,8 +5,8 @@ defaults:
 
 env:
   _target_: mcrl_torch.GamblerEnv
-  goal: 100
-  heads: 0.4
+  goal: 100 # the money that ends the game as a win
+  heads: 0.4 # the chance of winning a bet
 
 epsilon: { start: 1.0, decay: 0.8 }
 phases: 20

@@ -4,8 +4,8 @@ defaults:
 
 env:
   _target_: mcrl_torch.from_gymnasium
-  id: ???
-  kwargs: {}
+  id: ??? # the environment's name, such as FrozenLake-v1
+  kwargs: {} # its options, as in env.kwargs.map_name=8x8
   bins: null # for a continuous observation: 6, or one count for each number, as in [1,1,6,12]
   limits: null # [low,high] for each number; null takes them from the space, or from random play
 

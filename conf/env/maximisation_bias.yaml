@@ -5,7 +5,7 @@ defaults:
 
 env:
   _target_: mcrl_torch.MaximisationBiasEnv
-  bets: 10
+  bets: 10 # the number of actions in the second state
 
 epsilon: { start: 1.0, decay: 0.8 }
 phases: 20

@@ -5,8 +5,8 @@ defaults:
 
 env:
   _target_: mcrl_torch.RacetrackEnv
-  path: ${mcrl.conf:worlds/bend.track}
-  slip: 0.1
+  path: ${mcrl.conf:worlds/bend.track} # the track's text file
+  slip: 0.1 # the chance that an acceleration fails
   sutton: false # true allows only speeds 0 to 4, up and right
   encoding: utf-8
 

@@ -4,11 +4,11 @@ defaults:
 
 env:
   _target_: mcrl_torch.TableEnv
-  path: ???
+  path: ??? # a CSV file or a workbook
   start: null # null is the first state in the table
   columns: {} # your own headings, as in env.columns.state=Ward
   names: auto # or exact, or loose: whether a and A are two names or one
-  encoding: utf-8
+  encoding: utf-8 # how the file's text is stored
   sheet: null # which sheet of a workbook to read
 
 agent:

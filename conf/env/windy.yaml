@@ -5,8 +5,8 @@ defaults:
 
 env:
   _target_: mcrl_torch.WindyEnv
-  kings_moves: false
-  gusts: false
+  kings_moves: false # also allow diagonal moves
+  gusts: false # the wind's strength changes at random
 
 epsilon: { start: 1.0, decay: 0.8 }
 phases: 20

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Sequence
 from difflib import get_close_matches
 from itertools import pairwise, takewhile
-from pathlib import Path
 
 from mcrl_torch.checks import OTHER_NAMES, UserError, brief
+from mcrl_torch.cli.help import comments_in
 from mcrl_torch.reading.text_file import CONF
 
 HYDRA_FLAGS = (
@@ -59,7 +59,7 @@ def refuse_wrong_syntax(words: Sequence[str], command: str) -> None:
         flag, _, value = word.removeprefix("--").partition("=")
         if word.startswith("--") and not any(x.startswith(flag) for x in HYDRA_FLAGS.split()):
             name = flag.replace("-", "_")
-            known = [*KEYS_FOR_FLAGS.get(command, []), *_keys_in(CONF / f"{command}.yaml", "")]
+            known = [*KEYS_FOR_FLAGS.get(command, []), *comments_in(CONF / f"{command}.yaml")]
             key = _same_thing(name, known) or name
             value = value or (after if _is_value(after) else "VALUE")
             raise UserError(f"--{flag} is not a flag; a key has no dashes, as in {key}={value}")
@@ -82,10 +82,8 @@ def _same_thing(name: str, known: Collection[str]) -> str | None:
 
 
 def _presets_with(group: str, name: str) -> list[str]:
+    """The presets that have this key. Those in which it has no default are the likeliest."""
     paths = sorted((CONF / group).glob("*.yaml")) if group.isidentifier() else []
-    return [f"{group}={path.stem}" for path in paths if name in _keys_in(path, " *")]
-
-
-def _keys_in(path: Path, indent: str) -> list[str]:
-    """The keys of a config file whose indent matches this pattern."""
-    return re.findall(rf"^{indent}(\w+):", path.read_text(encoding="utf-8"), re.MULTILINE)
+    paths = [path for path in paths if f"{group}.{name}" in comments_in(path)]
+    needing = [path for path in paths if f"{name}: ???" in path.read_text(encoding="utf-8")]
+    return [f"{group}={path.stem}" for path in needing or paths]

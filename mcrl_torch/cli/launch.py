@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from shutil import which
 from typing import Any, ClassVar
 
 import hydra
@@ -67,6 +68,9 @@ class Command:
     def start(self, config: DictConfig, folder: str, is_sweep: bool) -> None:
         """Choose the folder of the job or sweep. `folder` is the one that `config` gives."""
         typed = {each.key_or_group for each in self.overrides}
+        needs_slurm = is_sweep and config.hydra.launcher._target_.endswith("SlurmLauncher")
+        if needs_slurm and not which("srun"):
+            raise UserError("this computer has no SLURM (srun); use hydra/launcher=parallel")
         if config.get("resume") is not None and is_sweep:
             folder = str(config.resume)
             if (Path(folder) / RECORD).exists() or not find_jobs(Path(folder)):
@@ -94,8 +98,7 @@ class Command:
 
     def _read_arguments(self) -> None:
         refuse_wrong_syntax(sys.argv[1:], self.name)
-        # Hydra refuses a flag between two keys, so -m goes first.
-        sys.argv[1:] = sorted(sys.argv[1:], key=lambda word: word not in ("-m", "--multirun"))
+        sys.argv[1:] = sorted(sys.argv[1:], key=_place)
         groups = [path.name for path in CONF.iterdir() if path.is_dir()]
         brings_own = re.search(r"_target_=|(^| )(-cd|--config-dir)\b", " ".join(sys.argv[1:]))
         for i, argument in enumerate(sys.argv[1:], 1):
@@ -141,6 +144,13 @@ class Start(Callback):
         """Before a sweep."""
         with short_errors():
             Command.running.start(config, config.hydra.sweep.dir, is_sweep=True)
+
+
+def _place(word: str) -> int:
+    """Hydra refuses a flag between two keys. So -m goes first, then the keys, then other flags."""
+    if word in ("-m", "--multirun"):
+        return 0
+    return 1 if re.fullmatch(r"~[\w.]+", word) or ("=" in word and not word.startswith("-")) else 2
 
 
 def _task(command: Command) -> Callable[[DictConfig], float]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import textwrap
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from omegaconf import OmegaConf
+
+from mcrl_torch.cli.help import presets_and_keys
 
 MAX_BYTES = 100  # file systems allow 255
 
@@ -70,19 +71,11 @@ def job_name(hydra: Any, swept: Collection[str]) -> str:
     return ",".join(words) or hydra.job.config_name
 
 
-def presets(hydra: Any, conf: Path, only: Collection[str] = ()) -> str:
-    """Each of the command's config groups, or `only` some, with its choices."""
-    groups = only or [group for group in hydra.runtime.choices if not group.startswith("hydra")]
-    names = {group: sorted(path.stem for path in (conf / group).glob("*.yaml")) for group in groups}
-    lines = (f"{group}: {', '.join(names[group])}" for group in sorted(groups))
-    return "\n".join(textwrap.fill(line, 100, subsequent_indent="  ") for line in lines)
-
-
 def register_resolvers(swept: Collection[str], conf: Path, number: Number | None = None) -> None:
     """Define each `${mcrl.NAME:}` of the configs. `swept` are the keys with several values."""
     register = partial(OmegaConf.register_new_resolver, replace=True)
     register("mcrl.number", lambda: (number or Number()).text())
     register("mcrl.job", lambda _root_: slug(job_name(_root_.hydra, swept)))
     register("mcrl.conf", lambda name: str(conf / name))
-    register("mcrl.presets", lambda *only, _root_: presets(_root_.hydra, conf, only))
-    register("mcrl.section", lambda key, _root_: OmegaConf.to_yaml({key: _root_[key]}).strip())
+    # Hydra reads $ in the help as the start of a name, and $$ as $.
+    register("mcrl.help", lambda _root_: presets_and_keys(_root_).replace("$", "$$"))

@@ -99,6 +99,8 @@ def _spans(numbers: ndarray) -> str:
 
 def _interval(mean: float, half: float) -> str:
     """The mean, to the two digits of its half-width."""
+    if half <= 1e-13 * abs(mean):  # the seeds differ only by rounding
+        half = 0.0
     if not 1e-9 < half < 1e9:
         return f"{mean:.6g}" + ("" if math.isnan(half) else f" ± {half:.2g}")
     decimals = max(0, 1 - math.floor(math.log10(half)))

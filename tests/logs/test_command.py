@@ -66,8 +66,7 @@ def test_a_mistake_gets_one_line_and_no_folder(folder, words, message):
     assert message in error and error.count("\n") == 1 and not list(folder.glob("outputs/*"))
 
 
-def test_every_key_is_in_the_help_and_the_manual():
+def test_every_key_is_in_the_manual():
     config = yaml.safe_load((ROOT / "conf" / "evaluate.yaml").read_text())
-    usage, manual = config["hydra"]["help"]["template"], (ROOT / "docs" / "logs.md").read_text()
-    keys = config.keys() - {"defaults", "hydra"}
-    assert [key for key in keys if f"\n{key}: " not in usage or f"`{key}`" not in manual] == []
+    manual = (ROOT / "docs" / "logs.md").read_text()
+    assert [key for key in config.keys() - {"defaults", "hydra"} if f"`{key}`" not in manual] == []
