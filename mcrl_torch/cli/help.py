@@ -48,7 +48,7 @@ def comments_in(path: Path) -> dict[str, str]:
 
 def _meanings(group: str, chosen: str | None) -> dict[str, str]:
     """The chosen preset's comments. Any preset can explain a key, if no other one differs."""
-    found, meanings = defaultdict(set), {}
+    found, meanings = defaultdict(set), dict[str, str]()
     for path in (CONF / group).glob("*.yaml"):
         for key, comment in comments_in(path).items():
             if comment and key.startswith(f"{group}."):
