@@ -19,7 +19,7 @@ def command_line(script, *arguments):
 
 
 def run(script, *arguments, cwd, status=0, env=None):
-    """With `env`, in a new interpreter; else in a fork of one that has imported torch already."""
+    """With `env`, in a new interpreter; else in a fork of one that has started already."""
     command = command_line(script, *arguments)
     if env is None:
         done = _forked(command, cwd)
@@ -32,7 +32,7 @@ def run(script, *arguments, cwd, status=0, env=None):
 
 def _forked(command, cwd):
     server = multiprocessing.get_context("forkserver")
-    server.set_forkserver_preload([__name__, "mcrl_torch.training.recorder"])
+    server.set_forkserver_preload([__name__, "tests.warm"])
     with TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdout", "stderr")]
         process = server.Process(target=_as_main, args=(command[1:], cwd, streams))

@@ -58,7 +58,8 @@ def edited(agent, kind, number):
     elif kind == "assign":
         setattr(agent, name, fresh)
     elif kind == "data":
-        table.data = torch.from_numpy(fresh.T.copy().T)  # which is not contiguous
+        is_strided = type(agent) in (mc.MCAgent, mc.TDPrediction)  # which needs another compilation
+        table.data = torch.from_numpy(fresh.T.copy().T if is_strided else fresh)
     elif kind == "share":
         table.share_memory_(), agent.rng.share_memory_()
     elif kind == "gradient":
