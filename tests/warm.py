@@ -1,4 +1,4 @@
-"""What every command begins with. `commands.run` does it once, and forks each command from there."""
+"""What every command begins with. `commands.run` does it once, and forks each command from it."""
 
 import gc
 import pkgutil
