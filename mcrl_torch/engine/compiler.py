@@ -45,6 +45,16 @@ def rule(function: Rule) -> Rule:
     return function
 
 
+def loop_rule(function: Rule) -> Rule:
+    """A rule of the episode loop, around the rules of an agent and an environment.
+
+    Numba pastes it into its caller before compiling. Otherwise, all the rules inside it would be
+    compiled once more for each such layer, and the first run would wait a second longer.
+    """
+    function.inline = "always"  # type: ignore[attr-defined]
+    return rule(function)
+
+
 def is_rule(value: Any) -> bool:
     """Whether `value` is marked with @rule, or with Numba's own @njit."""
     return hasattr(value, "is_rule") or hasattr(value, "py_func")
@@ -145,6 +155,7 @@ def _inlined(marked: Any, options: dict[str, Any]) -> Any:
         )
         duplicate.__qualname__ = f"{function.__name__}_{name}"
         inner: dict[str, Any] = {
+            "inline": getattr(function, "inline", "never"),
             "forceinline": True,
             "no_cpython_wrapper": True,
             "no_cfunc_wrapper": True,

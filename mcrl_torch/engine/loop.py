@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy import ndarray
 
-from mcrl_torch.engine.compiler import rule
+from mcrl_torch.engine.compiler import loop_rule, rule
 from mcrl_torch.engine.episode import Episode, first_steps
 
 # A tally holds the totals for each point of a learning curve. A point is full when it has `wanted`
@@ -80,7 +80,7 @@ def episode_player(rules: Rules) -> Callable[..., tuple[int, float, bool]]:
     )
     learns_each_step, learn_step = rules.learn_step is not None, rules.learn_step or do_nothing
 
-    @rule
+    @loop_rule
     def play_episode(env: Any, agent: Any, buffer: Any, timeout: int) -> tuple[int, float, bool]:
         states, actions, rewards = buffer
         episode, t, total, discount = Episode(states, actions, rewards, False), 0, 0.0, 1.0
@@ -117,7 +117,7 @@ def _finisher(learn_step: Any, learn_episode: Any) -> Callable[..., None]:
     """A rule that learns from an episode's last step, and then from all of it."""
     learn_step = learn_step or do_nothing
 
-    @rule
+    @loop_rule
     def finish(agent: Any, episode: Episode) -> None:
         if episode.ended or agent.on_timeout != "discard":
             ended = episode.ended or agent.on_timeout == "cut"
@@ -166,13 +166,13 @@ def _starter(rules: Rules) -> Callable[..., tuple[int, int]]:
     reset, place, _, _, begin_episode, act, *_ = rules
     choose_start: Any = rules.choose_start
 
-    @rule
+    @loop_rule
     def usual_start(env: Any, agent: Any) -> tuple[int, int]:
         state = reset(env, agent.rng)
         begin_episode(agent, state)
         return state, act(agent, state)
 
-    @rule
+    @loop_rule
     def chosen_start(env: Any, agent: Any) -> tuple[int, int]:
         state, action = choose_start(agent)
         if not 0 <= state < agent.num_states:
