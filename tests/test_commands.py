@@ -128,7 +128,7 @@ def test_launchers_give_the_same_results(launcher, tmp_path):
     assert torch.equal(q, presets.run("env=commute", "seed=2", *BRIEF).q)
 
 
-def test_an_experiment_works_with_another_agent_and_returns_its_score(tmp_path):
+def test_an_experiment_works_with_another_agent_and_returns_its_score(tmp_path, monkeypatch):
     (tmp_path / "listener.py").write_text(
         "from hydra.experimental.callback import Callback\n"
         "class Listener(Callback):\n"
@@ -136,7 +136,8 @@ def test_an_experiment_works_with_another_agent_and_returns_its_score(tmp_path):
     )
     arguments = ["experiment=blackjack_lesson", "agent=reinforce", *BRIEF, "hydra.run.dir=job"]
     listen = "+hydra.callbacks.listener._target_=listener.Listener"
-    done = run("train", *arguments, listen, cwd=tmp_path, env=os.environ | {"PYTHONPATH": "."})
+    monkeypatch.syspath_prepend(tmp_path)  # the forked command gets this process's path
+    done = run("train", *arguments, listen, cwd=tmp_path)
     mean = sum(summary(tmp_path / "job")["greedy_return"]) / 3
     assert float(done.stdout.splitlines()[-1]) == pytest.approx(mean)
 

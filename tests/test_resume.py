@@ -15,6 +15,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 import mcrl_torch as mc
 from mcrl_torch.storage.folder import JobFolder
+from mcrl_torch.training import recorder
 from tests import presets
 from tests.commands import command_line, events, run, snapshot, summary
 
@@ -60,13 +61,15 @@ def test_stopped_in_the_middle_of_writes(overrides, tmp_path, monkeypatch):
     env, agent, settings = presets.parts(*overrides, *BRIEF)
     if isinstance(agent, mc.NetworkAgent):
         agent.updates_per_phase = 5
+    if overrides != ["agent=constant_alpha"]:  # pictures take most of the time
+        monkeypatch.setattr(recorder, "MAX_PICTURES", 1)
+        monkeypatch.setattr(recorder, "job_curves", lambda job: b"")
     mc.train(env, agent, **settings, folder=tmp_path / "whole")
     rng = random.Random(str(overrides))
     for number in rng.randrange(4, 9), rng.randrange(1, 7):
-        stop_at_write(monkeypatch, number, Killed)
-        with pytest.raises(Killed):
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            stop_at_write(patch, number, Killed)
             mc.train(env, agent, **settings, folder=tmp_path / "again")
-    monkeypatch.undo()
     mc.train(env, agent, **settings | {"threads": 3}, folder=tmp_path / "again")
     assert contents(tmp_path / "again") == contents(tmp_path / "whole")
 
