@@ -1,5 +1,8 @@
 """Running the YAML presets in this process, which is quicker than starting the command."""
 
+from copy import deepcopy
+from functools import cache
+
 from hydra import compose, initialize_config_dir
 from hydra.utils import instantiate
 from omegaconf import OmegaConf
@@ -15,6 +18,11 @@ def names(group):
 
 
 def config(*overrides):
+    return deepcopy(_composed(*overrides))
+
+
+@cache
+def _composed(*overrides):
     register_resolvers([], CONF)
     with initialize_config_dir(str(CONF), version_base="1.3"):
         return OmegaConf.to_container(compose("train", list(overrides)), resolve=True)

@@ -119,13 +119,15 @@ def test_odd_overrides_and_simultaneous_sweeps_stay_in_their_own_folders(tmp_pat
     assert [path.name for path in tmp_path.iterdir()] == ["outputs"]
 
 
-@pytest.mark.parametrize("launcher", ["parallel", "submitit_local"])
-def test_launchers_give_the_same_results(launcher, tmp_path):
-    arguments = ["-m", f"hydra/launcher={launcher}", "seed=0,2", "env=commute", *BRIEF]
-    done = run("train", *arguments, "hydra.sweep.dir=s", cwd=tmp_path, env=os.environ)
-    assert "seed=2" in done.stdout
-    q = torch.load(tmp_path / "s/seed=2/checkpoint.pt", weights_only=True)["q"]
+@pytest.mark.parametrize("launcher, seeds", [("parallel", "2,2,0"), ("submitit_local", "0,2")])
+def test_launchers_give_the_same_results(launcher, seeds, tmp_path):
+    """Two equal jobs that run side by side share their folder."""
+    arguments = ["-m", f"hydra/launcher={launcher}", f"seed={seeds}", "env=commute", *BRIEF]
+    assert "seed=2" in run("train", *arguments, cwd=tmp_path, env=os.environ).stdout
+    q = torch.load(tmp_path / "outputs/001/seed=2/checkpoint.pt", weights_only=True)["q"]
     assert torch.equal(q, presets.run("env=commute", "seed=2", *BRIEF).q)
+    (tmp_path / "outputs/001/multirun.yaml").unlink()  # which some sweepers do not write
+    assert "seed=2" in run("report", cwd=tmp_path).stdout
 
 
 def test_an_experiment_works_with_another_agent_and_returns_its_score(tmp_path, monkeypatch):
@@ -215,13 +217,6 @@ def test_paths_are_typed_from_where_the_command_began(tmp_path):
     arguments = ["env=maze", "env.path=m.txt", "hydra.job.chdir=true", "hydra.run.dir=job", *BRIEF]
     run("train", *arguments, cwd=tmp_path)
     assert summary(tmp_path / "job")["optimal_return"] == -3
-
-
-def test_equal_jobs_side_by_side_share_their_folder_and_are_found(tmp_path):
-    sweep = ["-m", "hydra/launcher=parallel", "seed=4,4,5", *BRIEF]
-    run("train", *sweep, cwd=tmp_path, env=os.environ)
-    next(tmp_path.rglob("multirun.yaml")).unlink()  # which some sweepers do not write
-    assert "seed=4" in run("report", cwd=tmp_path).stdout
 
 
 def test_a_windows_code_page_and_windows_quotes(tmp_path):

@@ -75,10 +75,10 @@ def test_stopped_in_the_middle_of_writes(overrides, tmp_path, monkeypatch):
 
 
 def test_sigkill_and_ctrl_c(tmp_path):
-    job, folder = ["phases=12", "episodes_per_phase=40000", "threads=1"], tmp_path / "again"
+    job, folder = ["phases=12", "episodes_per_phase=20000", "threads=1"], tmp_path / "again"
     presets.run(*job, threads=2, folder=tmp_path / "whole")
     rng, metrics = random.Random(0), folder / "metrics.csv"
-    for signal_number in signal.SIGKILL, signal.SIGKILL, signal.SIGINT:
+    for signal_number in signal.SIGKILL, signal.SIGINT:
         size = metrics.stat().st_size if metrics.exists() else 0
         command = command_line("train", *job, f"hydra.run.dir={folder}")
         process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)

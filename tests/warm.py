@@ -3,7 +3,10 @@
 import gc
 import pkgutil
 from importlib import import_module
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
+import numba
 import torch
 from hydra.core.plugins import Plugins
 
@@ -16,7 +19,8 @@ for module in pkgutil.walk_packages(mc.__path__, "mcrl_torch."):
         import_module(module.name)
 Plugins.instance()
 torch.optim.SGD([torch.zeros(1)])  # the first optimiser imports much of torch
-mc.decaying_epsilon_and_run(mc.MCAgent(), mc.GridworldEnv(), 1, n_runs=1)  # starts Numba
+with TemporaryDirectory() as empty, patch.object(numba.config, "CACHE_DIR", empty):
+    mc.decaying_epsilon_and_run(mc.MCAgent(), mc.GridworldEnv(), 1, n_runs=1)  # a first compilation
 png(new_figure(1, 1).add_subplot().figure)  # loads the fonts
 gc.freeze()
 gc.enable()
