@@ -23,7 +23,8 @@ class PredictionAgent(Agent):
 
     Args:
         policy: "uniform", "optimal", a name that the environment gives, a finished run's folder,
-            or each action's probability, [S, A].
+            a policy file, a DataFrame, a dict from states to actions, or each action's
+            probability, [S, A].
 
     Attributes:
         v: [S]. The estimate of each state's value.

@@ -158,7 +158,10 @@ class Env(gymnasium.Env[int, int], metaclass=Sealing):
         self._arrive(state, is_placed=True)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[int, dict[str, Any]]:
-        """Begin an episode, and return (state, info). `seed` restarts the random numbers."""
+        """Begin an episode, and return (state, info).
+
+        `seed` restarts the random numbers. `options` is part of Gymnasium's interface, and unused.
+        """
         super().reset(seed=seed)
         if seed is not None:
             self._rng = stream(seed)

@@ -22,14 +22,23 @@ MAX_DENSE = 250_000_000  # entries of P_tensor: 2 GB
 
 
 class Transitions(NamedTuple):
-    """One array per column. A state with no transitions is terminal."""
+    """A table of transitions, as one array for each column. A state with no row is terminal.
+
+    Args:
+        state: [rows]. The number of the state in which the action is taken.
+        action: [rows]. The number of the action.
+        next_state: [rows]. The number of a state that the action can lead to.
+        probability: [rows]. The chance that it leads there.
+        reward: [rows]. The reward if it does.
+        ends: [rows]. Whether this ends the episode, even if `next_state` is not terminal.
+    """
 
     state: ndarray
     action: ndarray
     next_state: ndarray
     probability: ndarray
     reward: ndarray
-    ends: ndarray | bool = False  # whether it ends the episode even if `next_state` would not
+    ends: ndarray | bool = False
 
 
 class TabularEnv(Env):

@@ -26,7 +26,13 @@ VALUE_COLOURS: dict[str, Any] = {
 
 
 def visualize_strategy(ax: Axes, q: Any, soft: bool = False) -> None:
-    """Draw the hit/stick card that is greedy in `q`, [200, 2], for hard or for soft totals."""
+    """Draw a table that says where to hit and where to stick.
+
+    Args:
+        ax: The Matplotlib axes to draw on.
+        q: [200, 2]. The table shows the action with the higher Q in each state.
+        soft: Whether to draw the hands with an ace that counts 11, or those without one.
+    """
     q = np.array(q.tolist())
     if q.shape != (200, 2):
         raise UserError(f"q must have shape [200, 2], not {[*q.shape]}")

@@ -42,7 +42,13 @@ class Trace(list[Step]):
 def trace_episode(env: Any, agent: Agent, timeout: int = 1000) -> Trace:
     """Play and learn one episode, and print each step with its update.
 
-    The arguments are those of `run_episode`.
+    Args:
+        env: One of our environments, or any discrete Gymnasium environment.
+        agent: The agent, which is changed.
+        timeout: The most steps that the episode may take.
+
+    Returns:
+        A list with a `Step` for each row that was printed.
     """
     env = adapt(env)
     steps = watch_episode(env, agent, timeout)

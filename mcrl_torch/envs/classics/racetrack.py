@@ -83,7 +83,7 @@ class RacetrackEnv(NamedEnv):
         track.laps = self.laps
 
     def laps(self, policy: ndarray, limit: int = 200) -> list[Lap]:
-        """A sample lap of `policy`, [S, A], from each of a few starts. It stops at a crash."""
+        """Sample laps of `policy`, [S, A]. Each stops at a crash, or after `limit` moves."""
         rng, starts, laps = np.random.default_rng(0), np.flatnonzero(self.model.start), []
         chances = dict(zip(self.states, policy, strict=True))
         for start in starts[:: 1 + len(starts) // 7]:
