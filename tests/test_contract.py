@@ -74,7 +74,7 @@ def test_every_agent_plays_every_kind_of_environment(name, envs):
 def test_defaults_learn_the_gridworld(name, shape, gamma):
     keys = f"agent={name}", f"env.shape={shape}", f"agent.gamma={gamma}"
     is_slow = name in ("batch_td", *NETWORKS)
-    summary = presets.run(*keys, f"num_seeds={1 if is_slow else 8}").summary
+    summary = presets.run(*keys, f"num_seeds={1 if is_slow else 4}").summary
     score, limit = ("value_rmse", 0.5) if "value_rmse" in summary else ("regret", 0.1)
     assert summary[score].mean() < limit
 

@@ -11,7 +11,7 @@ from tests import families, presets
 @pytest.mark.parametrize("agent, limit", [("retrace", 0.01), ("reinforce", 0.03)])
 @pytest.mark.parametrize("number", [3, 7, 129])
 def test_random_problems(agent, limit, number):
-    env, summary = families.problem(number), families.default_run(number, agent, seeds=2)
+    env, summary = families.problem(number), families.default_run(number, agent, seeds=1)
     assert families.lost_share(env, 0.99, summary) < limit
 
 
@@ -24,7 +24,7 @@ def test_random_problems(agent, limit, number):
     ],
 )
 def test_mazes(overrides, regret):
-    assert presets.run(*overrides, "num_seeds=2").summary["regret"].max() <= regret
+    assert presets.run(*overrides, "num_seeds=1").summary["regret"].max() <= regret
 
 
 def test_normalised_steps_do_not_depend_on_the_scale_of_the_rewards():

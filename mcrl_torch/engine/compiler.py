@@ -105,8 +105,7 @@ def _compile(function: Any, types: tuple[Any, ...], name: str) -> Any:
     checks = not is_ours or bool(numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
     for creates_arrays in (False, True):
         options = {"_nrt": creates_arrays, "boundscheck": checks, "error_model": "numpy"}
-        inlined = _inlined(function, options)
-        entry = FunctionType(_entry.__code__, {"__name__": __name__, "_function": inlined})
+        entry = _entry(_inlined(function, options), len(types[0]))
         entry.__qualname__ = f"{function.__name__}_{digest([name, options])}"
         try:
             return _through_cache(entry, types, options)
@@ -133,11 +132,13 @@ def _through_cache(entry: Any, types: tuple[Any, ...], options: dict[str, Any]) 
     return machine_code
 
 
-_function: Any = None  # each copy of `_entry` has its own
+def _entry(function: Any, count: int) -> Any:
+    """A new function that calls `function` with a tuple of `count` arguments. Numba caches this.
 
-
-def _entry(arguments: Any) -> Any:
-    return _function(*arguments)
+    It is written as text, because Numba cannot paste a `loop_rule` into a call with `*arguments`.
+    """
+    text = f"lambda arguments: function({', '.join(f'arguments[{i}]' for i in range(count))})"
+    return eval(compile(text, __file__, "eval"), {"__name__": __name__, "function": function})
 
 
 def _inlined(marked: Any, options: dict[str, Any]) -> Any:

@@ -136,7 +136,7 @@ def seeds_player(rules: Rules, agent_of: Callable[..., Any]) -> Callable[..., bo
     """
     play_episode = episode_player(rules)
 
-    @rule
+    @loop_rule
     def play(
         env: Any, agents: Any, buffer: Any, timeout: int, tally: Any, tries: Any, budget: int
     ) -> bool:
