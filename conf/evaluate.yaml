@@ -19,8 +19,8 @@ columns: {} # your own headings, as in columns.episode=Patient
 names: auto # or exact, or loose: whether a and A are two names or one
 encoding: utf-8 # how the log's text is stored
 sheet: null # which sheet of a workbook to read
-policy_columns: {} # as columns, for the policy file
-policy_sheet: null # as sheet, for the policy file
+policy_columns: {} # a policy file's own headings, as in policy_columns.state=Ward
+policy_sheet: null # which sheet of the policy's workbook to read
 policy_encoding: null # null is the same as encoding
 
 # With an environment in place of a log.

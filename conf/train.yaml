@@ -28,7 +28,7 @@ eval_episodes: 200 # for each seed, where scores must be sampled
 start_from: null # a file of starting values for the agent's tables
 q_history: false # keep Q after every phase, and draw its path
 metrics: {} # your own, as in metrics.NAME=MODULE.FUNCTION
-store: everything # or scores, which stores less
+store: everything # what to save: everything, or only the scores
 resume: null # the folder of a job to continue
 
 report:

@@ -248,6 +248,11 @@ def test_help_shows_the_presets_chosen(tmp_path):
     assert re.search(r"^agent.lr=0.5 +the step size", printed, re.M) and "title=a$b" in printed
 
 
+def test_help_explains_the_keys_that_a_preset_inherits(tmp_path):
+    printed = run("solve", "env=cliff", "--help", cwd=tmp_path).stdout
+    assert re.search(r"^env.start=null +\[row,column\]", printed, re.M)
+
+
 def test_flags_may_stand_between_keys(tmp_path):
     printed = run("train", "seed=3", "--cfg", "job", "phases=9", cwd=tmp_path).stdout
     assert "seed: 3" in printed and "phases: 9" in printed

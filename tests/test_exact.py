@@ -320,3 +320,16 @@ def test_two_queues_need_few_linear_solves(monkeypatch):
     # Serve the dearer queue first. Then its length, and the total length, are geometric.
     assert gain == pytest.approx(-(0.45 / (0.55 - 0.45) + 0.2 / (0.55 - 0.2)), rel=1e-4)
     assert len(solved) <= 10
+
+
+@pytest.mark.parametrize("gamma", [0.5, 0.9, 0.99])
+def test_rounding_errors_do_not_grow_in_a_series(gamma, monkeypatch):
+    """State 0 earns 1 for ever. The others earn so much that its last changes round to 0."""
+    rows = [(state, 0, 0, 1.0, 1e6 if state else 1.0) for state in range(4)]
+    model = mc.TabularEnv(mc.Transitions(*zip(*rows, strict=True)), np.ones(4), 1).model
+    settles_at = round(np.log(1e-15) / np.log(gamma))
+    for length in np.linspace(0.6, 1.1, 26) * settles_at:
+        monkeypatch.setattr(induction, "BLOCK", 4 * int(length))
+        steps = int(length) + 40
+        v = Solver(model, gamma, steps).best.values.v
+        assert v[0] == pytest.approx((1 - gamma**steps) / (1 - gamma), rel=1e-10)

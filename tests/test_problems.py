@@ -282,3 +282,9 @@ def test_drawing_with_the_environment_needs_no_sizes():
     mc.visualize_policy(ax := Figure().subplots(), mc.solve(lake, 0.9).q, lake)
     tips = [path.vertices[3] for path in ax.collections[-1].get_paths()]
     np.testing.assert_allclose(tips, [[0.33, 0], [1.33, 0]], atol=1e-9)  # both point right
+
+
+def test_a_large_dict_may_hold_iterators(monkeypatch):
+    monkeypatch.setattr("mcrl_torch.envs.search.LARGE", 5)
+    env = mc.from_dict({s: {0: zip([1], [(s + 1) % 9], [1], strict=True)} for s in range(9)})
+    assert mc.solve(env, gamma=0.5).v.tolist() == pytest.approx([2] * 9)

@@ -1,7 +1,7 @@
 # Lesson 1's Monte Carlo control: a constant step size, improving once a phase.
 _target_: mcrl_torch.MCAgent
 gamma: 1.0 # the discount, from 0 to 1
-lr: 0.001 # the step size; null makes it fall with the visits, as 1/N
+lr: 0.001 # the step size; if the agent has min_lr, null makes it fall as 1/visits
 min_lr: 0.0 # with lr=null, the step size does not fall below this
 lr_offset: 0.0 # with lr=null, a larger offset makes the step size fall later
 lr_power: 1.0 # with lr=null, a smaller power makes the step size fall more slowly

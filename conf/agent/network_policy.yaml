@@ -11,7 +11,7 @@ updates_per_phase: 100
 features: null # null uses those of the environment; or one_hot, or a file
 on_timeout: bootstrap
 baseline: true # subtract V from each return, which makes updates less noisy
-normalise: true # divide each update by its usual size
+normalise: true # scale the updates, so that the size of the rewards does not matter
 entropy: 1.0 # the starting weight of the bonus for a random policy
 entropy_half_life: 200 # that weight halves in this many updates
 discount_steps: false # multiply the loss of step t by gamma^t

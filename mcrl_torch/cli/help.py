@@ -48,13 +48,24 @@ def comments_in(path: Path) -> dict[str, str]:
 
 def _meanings(group: str, chosen: str | None) -> dict[str, str]:
     """The chosen preset's comments. Any preset can explain a key, if no other one differs."""
-    found, meanings = defaultdict(set), dict[str, str]()
+    found = defaultdict(set)
     for path in (CONF / group).glob("*.yaml"):
         for key, comment in comments_in(path).items():
-            if comment and key.startswith(f"{group}."):
+            if comment:
                 found[key].add(comment)
-                meanings |= {key: comment} if path.stem == chosen else {}
-    return {key: each.pop() for key, each in found.items() if len(each) == 1} | meanings
+    meanings = {key: each.pop() for key, each in found.items() if len(each) == 1}
+    meanings |= _own_comments(CONF / group / f"{chosen}.yaml")
+    return {key: meaning for key, meaning in meanings.items() if key.startswith(f"{group}.")}
+
+
+def _own_comments(path: Path) -> dict[str, str]:
+    """The comments of a preset, and of those that it extends. None for a user's own preset."""
+    comments: dict[str, str] = {}
+    if path.is_file():
+        for parent in re.findall(r"^  - (\w+)$", path.read_text(encoding="utf-8"), re.MULTILINE):
+            comments |= _own_comments(path.with_stem(parent))
+        comments |= {key: comment for key, comment in comments_in(path).items() if comment}
+    return comments
 
 
 def _presets(groups: Collection[str]) -> list[str]:

@@ -68,7 +68,7 @@ def from_dict(P: Any, start: Any = None) -> NamedEnv:
         listed = table.get(state, {}).items()
         return [action for action, x in listed if not isinstance(x, Sized) or len(x)]
 
-    found = search(table, actions, lambda state, action: table[state][action], MAX_TRANSITIONS)
+    found = search(table, actions, lambda s, a: table[s][a], MAX_TRANSITIONS, is_finite=True)
     env = NamedEnv(*found, start)
     env.name = f"dict ({env.nS:,} states, {env.nA:,} actions)"
     return env
@@ -84,9 +84,16 @@ def as_dict(name: str, entries: Any) -> Mapping[Any, Any]:
 
 
 def search(
-    starts: Iterable[Any], actions: Actions, outcomes: Outcomes, max_states: int = MAX_STATES
+    starts: Iterable[Any],
+    actions: Actions,
+    outcomes: Outcomes,
+    max_states: int = MAX_STATES,
+    is_finite: bool = False,
 ) -> tuple[Transitions, Layout]:
-    """Every transition that can follow `starts`. States are numbered in the order found."""
+    """Every transition that can follow `starts`. States are numbered in the order found.
+
+    If the problem is known to be finite, `outcomes` is called only once for each action.
+    """
     try:
         states = list(dict.fromkeys(starts))  # it grows as we go through it
     except TypeError:
@@ -120,7 +127,7 @@ def search(
             if len(states) > max_states or len(chances) > MAX_TRANSITIONS:
                 raise _too_large(states, max_states)
         _refuse_long_names(states, max_states, i)
-        if i == LARGE:
+        if i == LARGE and not is_finite:
             _refuse_an_endless_path(states, actions, outcomes, max_states)
     state, action, last = np.array(pairs).reshape(-1, 3).T
     counts, done = np.diff(last, prepend=0), np.zeros(len(chances), dtype=bool)

@@ -139,6 +139,7 @@ class Induction:
             return None
         following = self.gamma * self.model.expect(change)[np.arange(len(change)), stage.actions]
         ratio = np.abs(following).sum() / np.abs(change).sum()
+        ratio = min(ratio, self.gamma)  # only rounding errors can make it larger
         error = np.abs(following - ratio * change) * steps**2 / 2  # it grows with each step
         if (error > TIE * stage.size).any():
             return None
