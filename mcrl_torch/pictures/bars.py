@@ -28,12 +28,15 @@ def bar_painter(layout: Layout) -> Callable[[Snapshot], dict[str, bytes]]:
         margins = {"left": 0.42, "right": 0.97, "bottom": 0.35 / height, "top": 1 - 0.55 / height}
         figure = new_figure(5.6, height, **margins)
         ax = tidy(figure.subplots())
-        bars = ax.barh(places, np.where(np.isfinite(v), v, 0), color=COLOURS[0], zorder=2)
-        ax.bar_label(bars, [f"{x + 0.0:.4g}" for x in v], padding=3, fontsize=8)
+        lengths = np.where(np.isfinite(v), v, 0)
+        ax.barh(places, lengths, color=COLOURS[0], zorder=2)
+        for y, (x, value) in enumerate(zip(lengths.clip(min=0), v, strict=True)):
+            ax.text(x, y, f" {value + 0.0:.4g}", va="center", fontsize=8)  # right of the bar
         ax.set_yticks(
             places, [label(state, shot) for state in states.tolist()], fontsize=9, **AS_TYPED
         )
-        ax.margins(x=0.25)
+        low, high = lengths.min(initial=0), lengths.max(initial=0)
+        ax.set_xlim(low - 0.05 * (high - low), high + (0.3 * (high - low) or 1))
         ax.invert_yaxis()
         title = f"{shot.value_title} and {shot.policy_title.lower()}\n{shot.caption}"
         figure.suptitle(title, fontsize=10, y=1 - 0.08 / height, **AS_TYPED)

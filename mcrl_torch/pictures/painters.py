@@ -56,7 +56,8 @@ def _scatter_painter(layout: Layout) -> Painter:
             label.remove()
         for state, place in zip(states, x, strict=True) if len(states) <= MAX_NAMES else ():
             name = shorten(layout.state_name(int(state)), 16)
-            ax.annotate(f" {name}", (place, shot.v[state]), fontsize=8, va="top", **AS_TYPED)
+            ha, va = ("right", "bottom") if 2 * place > x.min() + x.max() else ("left", "top")
+            ax.annotate(f" {name} ", (place, shot.v[state]), fontsize=8, ha=ha, va=va, **AS_TYPED)
         ax.margins(0.12)
         ax.relim()
         ax.autoscale_view()
