@@ -63,10 +63,13 @@ def _uses_without_test(code: CodeType, attribute: str) -> bool:
     """Whether `code` reads the attribute, but never tests whether it is 0."""
     steps, names = [*get_instructions(code)], {attribute}
     reads = [(a, b) for a, b in pairwise(steps) if (a.opname, a.argval) == ("LOAD_ATTR", attribute)]
-    names |= {after.argval for _, after in reads if after.opname == "STORE_FAST"}  # `step = lr`
+    # From Python 3.13 on, one instruction can hold two names, as "first, second".
+    stores = (after for _, after in reads if after.opname.startswith("STORE_FAST"))  # `step = lr`
+    names |= {store.argrepr.split(", ")[0] for store in stores}
     for step, after, later in zip(steps, steps[1:], steps[2:], strict=False):
         is_test = any(word in after.opname for word in ("TRUE", "FALSE", "COPY", "BOOL", "_NOT"))
         is_compared = after.argval == 0 and later.opname == "COMPARE_OP"
-        if step.argrepr in names and (is_compared or (is_test and "NONE" not in after.opname)):
+        is_read = step.argrepr.split(", ")[-1] in names
+        if is_read and (is_compared or (is_test and "NONE" not in after.opname)):
             return False
     return bool(reads)
