@@ -59,7 +59,7 @@ def _meanings(group: str, chosen: str | None) -> dict[str, str]:
 
 
 def _own_comments(path: Path) -> dict[str, str]:
-    """The comments of a preset, and of those that it extends. None for a user's own preset."""
+    """The comments of a preset, and of those that it extends. A user's own preset has none."""
     comments: dict[str, str] = {}
     if path.is_file():
         for parent in re.findall(r"^  - (\w+)$", path.read_text(encoding="utf-8"), re.MULTILINE):

@@ -42,8 +42,9 @@ def policy_returns(
     largest = float(np.abs(model.rewards).max()) + 1e-300
     flow = Flow(arrays_of(model), float(gamma), largest, TIE / horizon(gamma, steps), states)
     portion = 2 * sweeps_per_call(model)  # even, to leave the two rows in the same order
+    follow_each = compiled(_follow_each)
     for done in range(0, steps, portion):
-        compiled(_follow_each)(flow, policies, min(portion, steps - done), chances, totals)
+        follow_each(flow, policies, min(portion, steps - done), chances, totals)
         if not chances[:, 0].any():
             break
     return totals if then is None else totals + chances.sum(axis=1) @ then

@@ -14,6 +14,7 @@ from mcrl_torch.envs.base import Env
 from mcrl_torch.envs.foreign import why_no_model
 from mcrl_torch.envs.format_1 import ListedTable
 from mcrl_torch.envs.layout import Layout
+from mcrl_torch.exact.arrays import horizon
 from mcrl_torch.exact.solver import Solver, new_solver
 from mcrl_torch.reading.options import NO_OPTIONS, FileOptions
 from mcrl_torch.solving.stored import by_name, env_as_stored
@@ -32,8 +33,7 @@ recent_solver = lru_cache(maxsize=2)(new_solver)  # safe, because a model's arra
 
 def task_for(env: Env, gamma: float, timeout: int) -> Task:
     """What an agent may know of `env` at this discount and step limit."""
-    horizon = timeout if gamma == 1 else min(timeout, 1 / (1 - gamma))
-    return _task(env, gamma, min(env.worst_reward, 0) * horizon, env.layout)
+    return _task(env, gamma, min(env.worst_reward, 0) * horizon(gamma, timeout), env.layout)
 
 
 @lru_cache(maxsize=1)  # an agent that gets the same object again need not prepare again
