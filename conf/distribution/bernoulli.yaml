@@ -1,2 +1,2 @@
 _target_: torch.distributions.Bernoulli
-probs: 0.5
+probs: 0.5 # the probability of 1
